@@ -22,20 +22,23 @@ class Clusters:
     """How many examples don't merely repeat a lattice of their own history."""
 
 
-def effective_size(clusters: Clusters | None, values: Losses, stand_in: Losses) -> float:
+def effective_size(clusters: Clusters | None, values: Losses, stand_in: Losses) -> float | None:
     """How many independent examples would fix the mean of `values` as well as these do.
 
     Values that never vary say nothing about their dependence: `stand_in` then speaks for them.
+    One group has no other to be compared with, and gives None.
     """
     from scipy.special import ndtri, stdtrit
 
     if clusters is None:
         return len(values)
     groups = int(clusters.labels.max()) + 1
+    if groups == 1:
+        return None
     if np.ptp(values) == 0:
         values = stand_in
-    if groups == 1 or np.ptp(values) == 0:
-        return groups
+    if np.ptp(values) == 0:
+        return min(groups, clusters.distinct)
     totals = np.bincount(clusters.labels, values - values.mean())
     variance = totals @ totals / len(values) ** 2 * groups / (groups - 1)
     # Few groups give a poor estimate of that variance, which Student's t allows for.

@@ -45,11 +45,9 @@ def classification(examples: Examples, y_pred: NDArray[Any]) -> dict[str, float]
     labels, counts = tally(examples.y_train)
     floor_right = y == labels[counts.argmax(axis=0)]
     floor = _share_wrong(floor_right)
-    low, high = mean_interval(losses, effective_size(examples.clusters, losses, floor))
     found = {
         "accuracy": float(right.mean()),
-        "accuracy_low": 1 - high,
-        "accuracy_high": 1 - low,
+        **_accuracy_interval(losses, floor, examples.clusters),
         "baseline_accuracy": float(floor_right.mean()),
         "balanced_accuracy": _balanced_accuracy(y, right),
         **_skill(losses, floor, examples.clusters),
@@ -86,6 +84,16 @@ def regression(examples: Examples, y_pred: NDArray[Any]) -> dict[str, float]:
     return found
 
 
+def _accuracy_interval(
+    losses: Losses, floor: Losses, clusters: Clusters | None
+) -> dict[str, float]:
+    size = effective_size(clusters, losses, floor)
+    if size is None:
+        return {}
+    low, high = mean_interval(losses, size)
+    return {"accuracy_low": 1 - high, "accuracy_high": 1 - low}
+
+
 def _skill(losses: Losses, floor: Losses, clusters: Clusters | None) -> dict[str, float]:
     """The share of the floor's loss that the learner removes."""
     if not floor.any():
@@ -93,6 +101,8 @@ def _skill(losses: Losses, floor: Losses, clusters: Clusters | None) -> dict[str
     ratio = float(losses.mean() / floor.mean())
     # To first order, the ratio errs as the mean of this difference does.
     size = effective_size(clusters, losses - ratio * floor, floor)
+    if size is None:
+        return {"skill": 1 - ratio}
     low, high = ratio_interval(losses, floor, size)
     found = {"skill": 1 - ratio, "skill_low": 1 - high, "skill_high": 1 - low}
     return {name: value for name, value in found.items() if math.isfinite(value)}
@@ -122,5 +132,9 @@ def _balanced_accuracy(y: NDArray[Any], right: NDArray[np.bool_]) -> float:
 
 def _seen(examples: Examples) -> NDArray[np.bool_]:
     """Which test inputs also occur in training."""
-    known = set(map(np.ndarray.tobytes, examples.x_train))
-    return np.array([row.tobytes() in known for row in examples.x_test])
+    known = set(_as_bytes(examples.x_train))
+    return np.array([row in known for row in _as_bytes(examples.x_test)])
+
+
+def _as_bytes(rows: NDArray[np.uint8]) -> list[bytes]:
+    return list(np.ascontiguousarray(rows).view(f"V{rows.shape[1]}").ravel().tolist())

@@ -13,6 +13,7 @@ from cabench.tasks import splits
 from cabench.tasks.examples import Data, Examples
 from cabench.tasks.intervals import Clusters
 from cabench.tasks.memory import example_bytes, require_memory
+from cabench.tasks.persistence import persistence
 from cabench.tasks.problem import Problem, fits, window_shape
 from cabench.tasks.reading import Layout, file_digest, read_histories
 from cabench.tasks.task import Shape, Task
@@ -76,8 +77,6 @@ class Recorded:
     def examples(self, problem: Problem, data: Data, seed: int) -> Examples:
         split = splits.split(self.lengths, problem.horizon, data, seed)
         seen, asked = _delays(problem.task)
-        starts = self._lattices(split.test, 0)
-        distinct = set(zip(split.test[:, 0].tolist(), map(np.ndarray.tobytes, starts), strict=True))
         return Examples(
             x_train=problem.inputs(self._lattices(split.train, seen)),
             y_train=problem.answers(self._lattices(split.train, asked)),
@@ -85,7 +84,7 @@ class Recorded:
             y_test=problem.answers(self._lattices(split.test, asked)),
             folds=split.folds,
             problem=problem,
-            clusters=Clusters(np.unique(split.groups, return_inverse=True)[1], len(distinct)),
+            clusters=self._clusters(split.test, problem),
         )
 
     def fixed_sample(self, problem: Problem, data: Data) -> Iterator[NDArray[Any]]:
@@ -96,9 +95,19 @@ class Recorded:
         ]
         yield problem.answers(np.concatenate(spans))
 
+    def _clusters(self, test: splits.Moments, problem: Problem) -> Clusters:
+        """Test examples depend on those of their own history, or of their own block of time."""
+        groups = history = test[:, 0]
+        if len(self.lengths) < splits.MIN_HISTORIES:
+            steps = persistence(self.histories, problem)
+            groups = splits.time_blocks(test, self.lengths, problem.horizon, steps)
+        starts = map(np.ndarray.tobytes, self._lattices(test, 0))
+        distinct = set(zip(history.tolist(), starts, strict=True))
+        return Clusters(np.unique(groups, return_inverse=True)[1], len(distinct))
+
     def _lattices(self, moments: splits.Moments, delay: int) -> NDArray[np.uint8]:
         histories = self.histories
-        return np.stack([histories[history][time + delay] for history, time in moments.tolist()])
+        return np.array([histories[history][time + delay] for history, time in moments.tolist()])
 
 
 def recorded(

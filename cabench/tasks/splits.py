@@ -15,6 +15,7 @@ TEST_SHARE = 0.3
 _TEST_HISTORIES = 2
 MIN_HISTORIES = _TEST_HISTORIES + FOLDS
 _TIME_BLOCKS = 10
+_PERSISTENCES_PER_BLOCK = 3
 
 Moments = NDArray[np.intp]
 """(n, 2): the history of each example, and the time of the earlier of its two rows."""
@@ -25,8 +26,6 @@ class Split:
     train: Moments
     test: Moments
     folds: tuple[Fold, ...]
-    groups: NDArray[np.intp]
-    """For each test example, its history or its block of time."""
 
 
 def check_lengths(lengths: tuple[int, ...], horizon: int) -> None:
@@ -61,19 +60,30 @@ def split(lengths: tuple[int, ...], horizon: int, data: Data, seed: int) -> Spli
     return _by_time(moments, np.array(lengths), horizon, data)
 
 
+def time_blocks(
+    test: Moments, lengths: tuple[int, ...], horizon: int, persistence: float
+) -> NDArray[np.intp]:
+    """The block of each test example in a split by time. A slow record is all one block."""
+    start, span = _test_spans(np.array(lengths), horizon)
+    # Blocks are kept long beside the horizon, over which neighbouring examples overlap.
+    blocks = np.clip(span.max() // (4 * horizon + 4), 2, _TIME_BLOCKS)
+    blocks = np.clip(int(span.max() / (_PERSISTENCES_PER_BLOCK * persistence)), 1, blocks)
+    history, time = test.T
+    return np.asarray((time - start[history]) * blocks // span[history])
+
+
 def _by_history(moments: Moments, rank: NDArray[np.intp], data: Data) -> Split:
     held_out = rank[moments[:, 0]] < max(_TEST_HISTORIES, round(TEST_SHARE * len(rank)))
     train, test = moments[~held_out], moments[held_out][: data.n_test]
     train = _lead_with_each(train, rank[train[:, 0]] % FOLDS)[: data.n_train]
-    return Split(train, test, folds_from(rank[train[:, 0]] % FOLDS), test[:, 0])
+    return Split(train, test, folds_from(rank[train[:, 0]] % FOLDS))
 
 
 def _by_time(moments: Moments, lengths: NDArray[np.intp], horizon: int, data: Data) -> Split:
     """Test on the end of each history, and validate on three blocks of time before that."""
     # An example ends `horizon` rows after it starts, and as many again are left unused.
     apart = 2 * horizon
-    usable = lengths - horizon - apart
-    test_start = lengths - horizon - np.ceil(TEST_SHARE * usable).astype(np.intp)
+    test_start, _ = _test_spans(lengths, horizon)
     history, time = moments.T
     test = moments[time >= test_start[history]][: data.n_test]
     train = moments[time < test_start[history] - apart]
@@ -90,12 +100,15 @@ def _by_time(moments: Moments, lengths: NDArray[np.intp], horizon: int, data: Da
         (np.flatnonzero(time < start - apart), np.flatnonzero((start <= time) & (time < stop)))
         for start, stop in pairwise(edges[history].T)
     )
+    return Split(train, test, folds)
 
-    history, time = test.T
-    test_span = lengths - horizon - test_start
-    # Blocks are kept long beside the horizon, over which neighbouring examples overlap.
-    blocks = np.clip(test_span.max() // (4 * horizon + 4), 2, _TIME_BLOCKS)
-    return Split(train, test, folds, (time - test_start[history]) * blocks // test_span[history])
+
+def _test_spans(
+    lengths: NDArray[np.intp], horizon: int
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """For each history in a split by time, its first test example and the number of them."""
+    span = np.ceil(TEST_SHARE * (lengths - 3 * horizon)).astype(np.intp)
+    return lengths - horizon - span, span
 
 
 def _lead_with_each(moments: Moments, part: NDArray[np.intp]) -> Moments:

@@ -16,6 +16,7 @@ FRAME = pd.DataFrame(CELLS)
 NAMED = FRAME.add_prefix("c")
 CLEAN = FRAME.to_csv(header=False, index=False)
 LINES = CLEAN.splitlines()
+LONG = FRAME[:7].stack().rename_axis(["time", "cell"]).reset_index(name="state")
 DIGITS = CLEAN.replace(",", "")
 
 
@@ -103,6 +104,8 @@ REFUSED = {
     "two histories": (pd.concat([FRAME, FRAME]).to_csv(header=False), "line 15.*as NPZ"),
     "history column": (NAMED.assign(run=[0] * 7 + [1] * 7).to_csv(), "'run'.* remove it"),
     "frames": (f"{DIGITS}\n{DIGITS}\n{DIGITS}", "line 15 divides the rows into 3 equal blocks"),
+    "a row for each cell": (LONG.to_csv(index=False), "line 2 .*a time, a position and a state"),
+    "a numbered row for each cell": (LONG.to_csv(), "line 2 .*a time, a position and a state"),
     "row labels": (NAMED.add_prefix("t", axis=0).to_csv(), "line 2.*automaton.index=true"),
     "spreadsheet error": (with_line(1, "#N/A,1,1,0,1,1,0"), "line 1, column 1: '#N/A'"),
     "row commented out": (with_line(5, f"# {LINES[4]}"), "line 5, column 1: '# "),
@@ -134,11 +137,18 @@ def test_what_is_ambiguous_is_settled_by_a_key(read):
     with pytest.raises(InputError, match=r"column 1 .*automaton\.index=true"):
         read(counting)
     assert read(counting, index=False).shape == (4,)
+    assert read(LONG.to_csv(index=False), index=False).shape == (3,)
     labelled = read(REFUSED["row labels"][0], index=True)
     np.testing.assert_array_equal(labelled.histories, [CELLS])
     assert read(REFUSED["stray state"][0], states=3).states == 3
     with pytest.raises(InputError, match=r"line 5, column 3: 2 is no state: automaton\.states=2"):
         read(REFUSED["stray state"][0], states=2)
+
+
+def test_column_numbers_may_be_written_with_exponents(read):
+    cells = twin.history(30, 14, 12)
+    source = read(saved(np.savetxt, np.vstack([np.arange(12), cells])))
+    np.testing.assert_array_equal(source.histories, [cells])
 
 
 def test_clean_random_files_are_never_misread(read):

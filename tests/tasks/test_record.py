@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
+from scipy.stats import binom
 
 from cabench.errors import InputError
 from cabench.tasks import (
@@ -17,6 +18,7 @@ from cabench.tasks import (
     make_examples,
     recorded,
 )
+from cabench.tasks.persistence import persistence
 from cabench.tasks.reading import read_histories
 from cabench.tasks.splits import rows_needed, split
 from tests.tasks import twin
@@ -103,6 +105,48 @@ def test_a_perfect_score_on_repeating_histories_claims_little(record):
     assert lowest(30) > 0.98
     assert lowest(204) < 0.6  # Six frozen rows.
     assert lowest(51) < 0.8  # Six blinking ones.
+
+
+@pytest.mark.parametrize(
+    ("rule", "noise", "least_shown"),
+    [(204, 0.003, 0), (170, 0.003, 0), (51, 0.003, 0), (204, 0.05, 0.9), (30, 0.02, 1)],
+    ids=["nearly frozen", "travelling", "blinking", "slow", "chaotic"],
+)
+def test_one_history_gives_an_interval_that_covers_or_none(record, rule, noise, least_shown):
+    # These rules keep cells fair and independent, so this learner misses a quarter of the answers.
+    truth = {"accuracy": 0.75, "skill": 0.5}
+    task, runs = Cell(horizon=1), []
+    for history in twin.noisy_histories(rule, noise, count=60, length=1000, width=15):
+        examples = make_examples(record(history), task, Data(n_train=100), 0)
+        runs.append(task.metrics(examples, examples.y_test & examples.x_test[:, 0]))
+    for name, value in truth.items():
+        shown = [run for run in runs if f"{name}_high" in run]
+        covered = sum(
+            run.get(f"{name}_low", -np.inf) <= value <= run[f"{name}_high"] for run in shown
+        )
+        assert len(shown) >= least_shown * len(runs)
+        assert binom.cdf(covered, len(shown), 0.95) > 0.01
+
+
+def test_a_frozen_history_has_scores_but_no_intervals(record):
+    examples = make_examples(record(twin.history(204, 500, 31)), Lattice(), Data(), 0)
+    found = Lattice().metrics(examples, 1 - examples.y_test)
+    assert found["accuracy"] == 0
+    assert not [name for name in found if name.endswith(("_low", "_high"))]
+
+
+def test_a_blank_history_counts_as_one_example(record):
+    examples = make_examples(record(np.zeros((1000, 9))), Cell(), Data(), 0)
+    assert Cell().metrics(examples, examples.y_test)["accuracy_low"] == pytest.approx(0.025)
+
+
+@pytest.mark.parametrize("length", [4000, 40_000])
+@pytest.mark.parametrize("flip", [0.5, 0.02])
+def test_persistence_is_the_integrated_correlation_time_of_a_markov_chain(record, flip, length):
+    flips = np.random.default_rng(0).random((length, 31)) < flip
+    source = record(np.bitwise_xor.accumulate(flips))
+    found = persistence(source.histories, describe(source, Cell(), Data()))
+    assert found == pytest.approx((1 - flip) / flip, rel=0.3, abs=1)
 
 
 def test_trivial_looks_at_every_answer_in_the_file(record):

@@ -18,6 +18,14 @@ def run(rule, rows, steps, boundary="periodic"):
     return rows
 
 
+def noisy_histories(rule, noise, count, length, width):
+    rng = np.random.default_rng(0)
+    rows = [rng.integers(0, 2, (count, width), dtype=np.uint8)]
+    while len(rows) < length:
+        rows.append(step(rule, rows[-1]) ^ (rng.random((count, width)) < noise))
+    return np.stack(rows, axis=1)
+
+
 def history(rule, length, width, seed=0):
     rows = [np.random.default_rng(seed).integers(0, 2, width, dtype=np.uint8)]
     while len(rows) < length:

@@ -1,5 +1,6 @@
 """Telling a table's header rows and index columns from its cells."""
 
+import math
 import re
 from collections import Counter
 from functools import lru_cache
@@ -8,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cabench.automata.cells import MAX_STATES
 from cabench.errors import InputError
-from cabench.tasks.reading.layout import MAX_STATES, Layout
+from cabench.tasks.reading.layout import Layout
 
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d*)?(e[-+]?\d+)?", re.ASCII)
 _TRUTH = {"false": 0.0, "true": 1.0}
@@ -29,18 +31,25 @@ def number(field: str) -> float | None:
 
 def split_header(rows: list[Row], layout: Layout) -> tuple[Row, list[Row]]:
     """The header and the rows below it. It is empty if the user has said whether there is one."""
-    start = 1 if layout.header else 0
+    header, start = Row(0, []), 1 if layout.header else 0
     if layout.header is None:
         while start < len(rows) and _is_words(rows[start], rows[-1]):
-            start += 1
+            header, start = rows[start], start + 1
         if start + 1 < len(rows) and _numbers_columns(rows[start], rows[start + 1 :]):
+            header = Row(rows[start].line, list(map(_plainly, rows[start].fields)))
             start += 1
     if start == len(rows):
         raise InputError(
             f"line {rows[-1].line} and those above it hold no rows of states: "
             "write each state as a whole number"
         )
-    return rows[start - 1] if start and layout.header is None else Row(0, []), rows[start:]
+    return header, rows[start:]
+
+
+def _plainly(name: str) -> str:
+    """A column's number in its shortest spelling, so that `1.0e+01` follows `9.0e+00`."""
+    value = number(name)
+    return name if value is None else f"{value:.15g}"
 
 
 def _is_words(row: Row, last: Row) -> bool:
@@ -90,6 +99,19 @@ def cell_columns(names: list[str], rows: list[Row], layout: Layout) -> list[int]
     if not columns:
         raise InputError(f"line {rows[0].line} holds no cells beside its index")
     return columns
+
+
+def check_not_long(rows: list[Row], columns: list[int]) -> None:
+    """Refuse a table of time, position and state, which would pass for three cells."""
+    if len(columns) != 3:
+        return
+    pairs = [(row.fields[columns[0]], row.fields[columns[1]]) for row in rows]
+    sizes = [len(set(values)) for values in zip(*pairs, strict=True)]
+    if min(sizes) > 2 and len(set(pairs)) == len(pairs) == math.prod(sizes):
+        raise InputError(
+            f"line {rows[0].line} and those below it look like a time, a position and a state: "
+            "give each time step one row, or give automaton.index=false if these are three cells"
+        )
 
 
 def check_names(header: Row, width: int) -> None:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from cabench.errors import InputError, whole_number
+from cabench.automata.cells import MAX_STATES
+from cabench.errors import InputError, flag, whole_number
 
-MAX_STATES = 256
 MAX_BYTES = 100_000_000
 
 
@@ -26,8 +26,8 @@ class Layout:
             if (value := getattr(self, key)) is not None:
                 object.__setattr__(self, key, whole_number(f"automaton.{key}", value, low, high))
         for key in ("header", "index"):
-            if not isinstance(value := getattr(self, key), bool | None):
-                raise InputError(f"automaton.{key}={value!r} must be true, false or null")
+            if (value := getattr(self, key)) is not None:
+                flag(f"automaton.{key}", value)
 
 
 def check_states(

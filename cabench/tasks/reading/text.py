@@ -11,9 +11,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from cabench.automata.cells import MAX_STATES
 from cabench.errors import InputError
-from cabench.tasks.reading.labels import Row, cell_columns, check_names, number, split_header
-from cabench.tasks.reading.layout import MAX_STATES, Layout, check_states
+from cabench.tasks.reading.labels import (
+    Row,
+    cell_columns,
+    check_names,
+    check_not_long,
+    number,
+    split_header,
+)
+from cabench.tasks.reading.layout import Layout, check_states
 
 MAX_TEXT_BYTES = 20_000_000
 
@@ -43,6 +51,8 @@ def read_text(content: bytes, layout: Layout) -> list[NDArray[np.uint8]]:
     names, rows = split_header(_rows(lines), layout)
     _check_shape(rows, blank)
     columns = cell_columns(names.fields, rows, layout)
+    if layout.index is not False:
+        check_not_long(rows, columns)
     if len(columns) == 1:
         rows = [Row(row.line, list(row.fields[columns[0]].strip())) for row in rows]
         _check_shape(rows, blank)
