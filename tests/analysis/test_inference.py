@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from cabench.analysis.inference import infer_rule
+from cabench.analysis.inference import infer_rule, transitions
 from cabench.automata import custom, elementary, hexagonal, hybrid, life, table, totalistic
 from cabench.automata.symmetry import INDEPENDENT
 from cabench.errors import InputError
@@ -116,10 +116,23 @@ def test_a_record_cut_from_a_larger_lattice_fits_no_boundary():
     assert (found["rule"], found["disagreement"], found["boundaries"]) == (30, 0, [])
 
 
-def test_no_transition_joins_one_history_to_the_next():
+@pytest.mark.parametrize("block_cells", [1, 500, 2**21])
+def test_no_transition_joins_one_history_to_the_next(block_cells, monkeypatch):
+    monkeypatch.setattr(transitions, "_BLOCK_CELLS", block_cells)
     first, second = observe(elementary(110), histories=2)
     found = infer_rule([first[:7], second[:1], second[20:]], 2)
     assert (found["disagreement"], found["transitions"]) == (0, 99 * (6 + 40))
+    assert found["boundaries"] == [
+        {"boundary": "periodic", "transitions": 2 * (6 + 40), "disagreements": 0}
+    ]
+
+
+def test_a_rule_of_many_states_is_recovered():
+    # The widest search then needs more than 32 bits for a transition.
+    outputs = np.random.default_rng(0).permutation(12)
+    found = infer(custom(offsets=[2], states=12, rule=outputs), steps=5)
+    assert found["neighbourhood"] == [[2]]
+    assert found["table"] == {str(state): output for state, output in enumerate(outputs)}
 
 
 @pytest.mark.parametrize("shape", [(200, 50), (20, 20, 20)])

@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from cabench.analysis.inference.transitions import History, Offsets, Table, reach
+from cabench.analysis.inference.transitions import Table, reach, steps
+from cabench.automata.cells import Cells
+from cabench.automata.neighbourhoods import Offsets
 
 
 def fitting_boundaries(
-    histories: Sequence[History], offsets: Offsets, table: Table, noise: float
+    histories: Sequence[Cells], offsets: Offsets, table: Table, noise: float
 ) -> list[dict[str, Any]]:
     """The boundaries under which edge cells disagree with `table` about as rarely as `noise`.
 
@@ -24,9 +26,10 @@ def fitting_boundaries(
             for state in range(table.states)
         ),
     ]
+    blocks = list(steps(histories))
     fitting = []
     for boundary, padding in candidates:
-        tested, wrong = np.sum([_test(each, offsets, table, padding) for each in histories], axis=0)
+        tested, wrong = np.sum([_test(*each, offsets, table, padding) for each in blocks], axis=0)
         expected = tested * noise
         if wrong <= expected + 3 * math.sqrt(expected) + (expected > 0):
             fitting.append({**boundary, "transitions": int(tested), "disagreements": int(wrong)})
@@ -34,19 +37,19 @@ def fitting_boundaries(
 
 
 def _test(
-    history: History, offsets: Offsets, table: Table, padding: dict[str, Any]
+    before: Cells, after: Cells, offsets: Offsets, table: Table, padding: dict[str, Any]
 ) -> tuple[int, int]:
     """How many edge transitions meet a known entry under this padding, and how many disagree."""
-    shape = history.shape[1:]
+    shape = before.shape[1:]
     margins = reach(offsets, len(shape))
     on_edge = np.ones(shape, bool)
     on_edge[tuple(slice(by, size - by) for by, size in zip(margins, shape, strict=True))] = False
     edge = np.argwhere(on_edge)
-    padded = np.pad(history[:-1], [(0, 0), *((by, by) for by in margins)], **padding)
+    padded = np.pad(before, [(0, 0), *((by, by) for by in margins)], **padding)
     entries = np.zeros((len(padded), len(edge)), np.int64)
     for offset in offsets:
         entries = entries * table.states + padded[:, *(edge + margins + offset).T]
     rows = np.minimum(np.searchsorted(table.entries, entries), len(table.entries) - 1)
     known = table.entries[rows] == entries
-    wrong = known & (table.outputs[rows] != history[1:, *edge.T])
+    wrong = known & (table.outputs[rows] != after[:, *edge.T])
     return int(known.sum()), int(wrong.sum())

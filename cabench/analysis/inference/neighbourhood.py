@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import chdtrc
 
-from cabench.analysis.inference.transitions import Offset, Offsets, Transitions
+from cabench.analysis.inference.transitions import Offset, Transitions
+from cabench.automata.neighbourhoods import Offsets
 
 # The largest radius tried in 1, 2 and more dimensions.
 _RADII = {1: 5, 2: 2}
@@ -91,8 +93,6 @@ def errors_are_uneven(transitions: Transitions, offsets: Offsets) -> bool:
 
 def _rates_differ(seen: NDArray[Any], wrong: NDArray[Any]) -> bool:
     """Pearson's test that all groups share one rate, with the small groups pooled."""
-    from scipy.special import chdtrc
-
     if not wrong.any():
         return False
     rate = wrong.sum() / seen.sum()

@@ -1,18 +1,18 @@
 """Writing an inferred table as people write rules."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import product
 from typing import Self
 
 import numpy as np
 
 from cabench.analysis.inference.neighbourhood import box, naming_bits
-from cabench.analysis.inference.transitions import Integers, Offsets, Table, Transitions, reach
-from cabench.automata.neighbourhoods import ELEMENTARY, HEXAGONAL
+from cabench.analysis.inference.transitions import Integers, Table, Transitions, reach
+from cabench.automata.neighbourhoods import ELEMENTARY, HEXAGONAL, Offsets
+from cabench.automata.numbering import MAX_DIGITS, to_number
 
-_LONGEST_NUMBER = 4000
+# A table with more entries has a number too long to print, even in base 2.
+_MOST_NUMBERED_ENTRIES = 4 * MAX_DIGITS
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def _totalistic(transitions: Transitions) -> Spelling:
     outputs = table.settled()
     sums = range(len(transitions.offsets) * (states - 1) + 1)
     unknown = tuple(f"sum {total}" for total in sums if total not in outputs)
-    code = None if unknown else _number([outputs[total] for total in sums], states)
+    code = None if unknown else _number(table.outputs, states)
     return Spelling(transitions.offsets, entries, table, "totalistic", code, unknown)
 
 
@@ -114,25 +114,16 @@ def _successors(state: int, states: int) -> set[int]:
 
 def _wolfram_number(offsets: Offsets, table: Table) -> int | str | None:
     """The number of the rule over its whole radius, if every entry is known."""
-    states, outputs = table.states, table.settled()
-    (radius,) = reach(offsets, 1)
-    cells = 2 * max(radius, 1) + 1
-    if len(outputs) < states ** len(offsets) or states**cells > 4 * _LONGEST_NUMBER:
+    states = table.states
+    whole = box((max(*reach(offsets, 1), 1),))
+    complete = len(table.settled()) == states ** len(offsets)
+    if not complete or states ** len(whole) > _MOST_NUMBERED_ENTRIES:
         return None
-    digits = [
-        outputs[_value([pattern[cells // 2 + at] for (at,) in reversed(offsets)], states)]
-        for pattern in product(range(states), repeat=cells)
-    ]
-    return _number(digits, states)
+    outputs = table.outputs.reshape([states if offset in offsets else 1 for offset in whole])
+    return _number(np.broadcast_to(outputs, (states,) * len(whole)).ravel(), states)
 
 
-def _number(digits: list[int], states: int) -> int | str | None:
+def _number(outputs: Integers, states: int) -> int | str | None:
     """A rule's number, as text where a JSON reader would round it, and None if it is too long."""
-    if len(digits) * math.log10(states) > _LONGEST_NUMBER:
-        return None
-    number = _value(digits, states)
-    return number if number < 2**53 else str(number)
-
-
-def _value(digits: list[int], base: int) -> int:
-    return sum(digit * base**place for place, digit in enumerate(digits))
+    number = to_number(outputs.astype(np.uint8), states)
+    return number if number is None or number < 2**53 else str(number)

@@ -16,14 +16,9 @@ from cabench.analysis.inference.neighbourhood import (
     smallest_neighbourhood,
 )
 from cabench.analysis.inference.spelling import Spelling, spell
-from cabench.analysis.inference.transitions import (
-    History,
-    Offset,
-    Offsets,
-    Table,
-    Transitions,
-    reach,
-)
+from cabench.analysis.inference.transitions import Offset, Table, Transitions, reach
+from cabench.automata.cells import Cells
+from cabench.automata.neighbourhoods import Offsets
 from cabench.errors import InputError
 
 _SEARCHED_CELLS = 2**21
@@ -36,16 +31,15 @@ _MOST_NOISE_OF_A_CONSTANT = 0.25
 _FEWEST_TO_RULE_OUT = 1000
 
 
-def infer_rule(histories: Sequence[History] | History, states: int) -> dict[str, Any]:
+def infer_rule(histories: Sequence[Cells] | Cells, states: int) -> dict[str, Any]:
     """The smallest neighbourhood and the rule that explain histories shaped (time, *lattice).
 
-    docs/inspect.md describes the method and the keys.
+    The histories share one lattice. docs/inspect.md describes the method and the keys.
     """
-    states = max(states, 2)
     moving = [history for history in histories if len(history) > 1]
     if not moving:
         raise InputError("automaton.path needs at least two time steps for a rule to be inferred")
-    shape = tuple(np.min([history.shape[1:] for history in moving], axis=0).tolist())
+    shape = moving[0].shape[1:]
     opening = _opening(moving)
 
     def sample(radii: Offset) -> Transitions:
@@ -93,7 +87,7 @@ def _by_pattern(
     return table, np.unique(doubtful).tolist()
 
 
-def _opening(histories: list[History]) -> list[History]:
+def _opening(histories: list[Cells]) -> list[Cells]:
     """The first steps of a large record: before it settles, they show the most patterns."""
     share = _SEARCHED_CELLS / sum(history.size for history in histories)
     opening, cells = [], 0

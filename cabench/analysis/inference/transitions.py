@@ -8,9 +8,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from cabench.automata.cells import Cells
+from cabench.automata.neighbourhoods import Offsets
+
 Offset = tuple[int, ...]
-Offsets = tuple[Offset, ...]
-History = NDArray[np.uint8]
 Integers = NDArray[np.int64]
 
 _BLOCK_CELLS = 2**21
@@ -72,18 +73,19 @@ class Transitions:
 
     offsets: Offsets
     states: int
-    patterns: NDArray[np.uint8]
+    patterns: Cells
     following: Integers
     counts: Integers
 
     @classmethod
-    def count(cls, histories: Sequence[History], offsets: Offsets, states: int) -> Self:
+    def count(cls, histories: Sequence[Cells], offsets: Offsets, states: int) -> Self:
         """Count at the cells whose neighbours are all in view, so that no boundary is assumed."""
         found = [
-            np.unique(codes, return_counts=True) for codes in _codes(histories, offsets, states)
+            np.unique(_codes(before, after, offsets, states), return_counts=True)
+            for before, after in steps(histories)
         ]
         codes, counts = _total(*map(np.concatenate, zip(*found, strict=True)))
-        codes, following = np.divmod(codes, states)
+        codes, following = np.divmod(codes.astype(np.int64), states)
         patterns = np.empty((len(offsets), len(codes)), np.uint8)
         for row in patterns[::-1]:
             codes, row[:] = np.divmod(codes, states)
@@ -100,7 +102,7 @@ class Transitions:
             self.offsets, self.states, self.patterns[:, kept], self.following[kept], counts[kept]
         )
 
-    def at(self, offsets: Offsets) -> NDArray[np.uint8]:
+    def at(self, offsets: Offsets) -> Cells:
         return self.patterns[[self.offsets.index(offset) for offset in offsets]]
 
     def entries(self, offsets: Offsets) -> Integers:
@@ -125,24 +127,36 @@ def reach(offsets: Offsets, dimensions: int) -> Offset:
     )
 
 
-def _codes(histories: Sequence[History], offsets: Offsets, states: int) -> Iterator[Integers]:
+def steps(histories: Sequence[Cells]) -> Iterator[tuple[Cells, Cells]]:
+    """Blocks of lattices and of those that followed them, each shaped (n, *lattice).
+
+    A block may span many histories, so that short ones cost no more than long ones.
+    """
+    lattices = np.concatenate(histories)
+    ends = np.cumsum([len(history) for history in histories]) - 1
+    times = np.delete(np.arange(len(lattices)), ends)
+    size = max(_BLOCK_CELLS // lattices[0].size, 1)
+    for start in range(0, len(times), size):
+        block = times[start : start + size]
+        yield lattices[block], lattices[block + 1]
+
+
+def _codes(before: Cells, after: Cells, offsets: Offsets, states: int) -> NDArray[np.integer]:
     """Each transition as one number: its pattern's digits, then the state that followed."""
-    margins = reach(offsets, histories[0].ndim - 1)
-    for history in histories:
-        steps = max(1, _BLOCK_CELLS // history[0].size)
-        for start in range(0, len(history) - 1, steps):
-            block = history[start : start + steps + 1]
-            following = _shifted(block[1:], (0,) * len(margins), margins)
-            codes = np.zeros(following.shape, np.int64)
-            for offset in offsets:
-                codes += _shifted(block[:-1], offset, margins)
-                codes *= states
-            yield codes + following
+    margins = reach(offsets, before.ndim - 1)
+    following = _shifted(after, (0,) * len(margins), margins)
+    narrow = states ** (len(offsets) + 1) < 2**31
+    codes = np.zeros(following.shape, np.int32 if narrow else np.int64)
+    for offset in offsets:
+        codes += _shifted(before, offset, margins)
+        codes *= states
+    codes += following
+    return codes
 
 
-def _shifted(steps: History, offset: Offset, margins: Offset) -> History:
-    axes = zip(offset, margins, steps.shape[1:], strict=True)
-    return steps[:, *(slice(margin + by, size - margin + by) for by, margin, size in axes)]
+def _shifted(lattices: Cells, offset: Offset, margins: Offset) -> Cells:
+    axes = zip(offset, margins, lattices.shape[1:], strict=True)
+    return lattices[:, *(slice(margin + by, size - margin + by) for by, margin, size in axes)]
 
 
 def _total(keys: Integers, counts: Integers) -> tuple[Integers, Integers]:
