@@ -6,14 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from cabench.automata import Automaton
+from cabench.automata.cells import Cells
 from cabench.tasks import Data, Problem, Simulated, centre, random_lattices
 from cabench.tasks.problem import fits, widen
-
-Shape = tuple[int, ...]
+from cabench.tasks.task import Shape
 
 _BLOCK_CELLS = 2**22
 _FEWEST_PAIRS = 1024
+# A pair costs at least as much as drawing this many cells.
+_LEAST_EFFORT = 128
 # Drawing a cell takes about as long as this many steps of it without noise.
 _STEPS_PER_DRAW = 64
 
@@ -46,48 +47,46 @@ def sample_influences(
     """Compare inputs with copies that differ in one cell, drawing about `cells` cells in all."""
     automaton, states = source.automaton, source.states
     quiet = replace(automaton, noise=0.0)
-    cone = _reaching(source, problem.target_shape, problem.horizon)
-    start = _reaching(source, cone, data.burn_in) if cone else None
+    # Where a light cone stays clear of the boundary, it alone is simulated.
+    cone = _light_cone(source, problem.target_shape, problem.horizon)
+    start = _light_cone(source, cone, data.burn_in) if cone else None
     shape, drawn = cone or source.shape, start or source.shape
+    burn_in = automaton.evolve_cone if start else automaton.evolve
+    look_ahead = quiet.evolve_cone if cone else quiet.evolve
+
     size = math.prod(shape)
-    noisy_steps = data.burn_in * bool(automaton.noise)
-    effort = math.prod(drawn) * (
-        1 + noisy_steps + (data.burn_in + problem.horizon) / _STEPS_PER_DRAW
-    )
-    pairs = max(int(cells / max(effort, 128)), _FEWEST_PAIRS)
-    pairs -= pairs % size if pairs > size else 0
+    noisy_steps = data.burn_in if automaton.noise else 0
+    draws = 1 + noisy_steps + (data.burn_in + problem.horizon) / _STEPS_PER_DRAW
+    pairs = max(int(cells / max(math.prod(drawn) * draws, _LEAST_EFFORT)), _FEWEST_PAIRS)
+    if pairs > size:
+        pairs -= pairs % size  # Every cell is tried equally often.
+    blocks = min(math.ceil(pairs * math.prod(drawn) / _BLOCK_CELLS), pairs)
 
     rng = np.random.default_rng(seed)
     chosen = rng.permutation(size)[np.arange(pairs) % size]
     changed = []
-    for block in np.array_split(chosen, min(-(-pairs * math.prod(drawn) // _BLOCK_CELLS), pairs)):
+    for block in np.array_split(chosen, blocks):
         lattices = random_lattices(rng, (len(block), *drawn), states, data.density)
-        lattices = centre(_evolve(automaton, lattices, data.burn_in, start, rng), shape)
-        altered = lattices.reshape(len(block), -1).copy()
-        at = np.arange(len(block)), block
-        altered[at] = (altered[at] + rng.integers(1, states, len(block))) % states
+        if data.burn_in:
+            lattices = centre(burn_in(lattices, data.burn_in, rng), shape)
+        altered = alter(lattices, block, states, rng)
         before, after = (
-            problem.answers(_evolve(quiet, each, problem.horizon, cone, rng))
-            for each in (lattices, altered.reshape(lattices.shape))
+            problem.answers(look_ahead(each, problem.horizon)) for each in (lattices, altered)
         )
-        changed.append(block[(before != after).reshape(len(block), -1).any(axis=1)])
+        changed.append(block[before != after])
     counts = (np.bincount(each, minlength=size) for each in (chosen, np.concatenate(changed)))
     return Sample(*(each.reshape(shape) for each in counts))
 
 
-def _reaching(source: Simulated, shape: Shape, steps: int) -> Shape | None:
+def alter(lattices: Cells, cells: NDArray[np.intp], states: int, rng: np.random.Generator) -> Cells:
+    """A copy in which lattice i has a random other state at the flat index `cells[i]`."""
+    altered = lattices.reshape(len(lattices), -1).copy()
+    at = np.arange(len(lattices)), cells
+    altered[at] = (altered[at] + rng.integers(1, states, len(lattices))) % states
+    return altered.reshape(lattices.shape)
+
+
+def _light_cone(source: Simulated, shape: Shape, steps: int) -> Shape | None:
     """The light cone of a central region, or None where it meets the boundary."""
     cone = widen(shape, source.automaton.radius * steps)
     return cone if source.automaton.boundary == "infinite" or fits(cone, source.shape) else None
-
-
-def _evolve(
-    automaton: Automaton,
-    lattices: NDArray[np.uint8],
-    steps: int,
-    cone: Shape | None,
-    rng: np.random.Generator,
-) -> NDArray[np.uint8]:
-    if not steps:
-        return lattices
-    return (automaton.evolve_cone if cone else automaton.evolve)(lattices, steps, rng)

@@ -3,7 +3,6 @@
 Membership is undecidable, so the result says what was tried and what happened, and names no class.
 """
 
-import itertools
 import math
 from collections import Counter
 from dataclasses import replace
@@ -12,13 +11,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from cabench.analysis.exact.patterns import digits
 from cabench.automata import Automaton
+from cabench.automata.cells import Cells
+from cabench.tasks.problem import widen
+from cabench.tasks.task import Shape
 
 PATCH_SIDES = {1: 10, 2: 3}
 MAX_ENUMERATED = 1024
 SAMPLED = 256
 MAX_STEPS = 128
 MAX_UPDATES = 10**8
+BLOCK_PATCHES = 64
 OUTCOMES = ("died", "periodic", "travelling", "unresolved")
 
 
@@ -83,21 +87,20 @@ def quiescent_states(automaton: Automaton) -> list[int]:
     return [s for s in range(automaton.states) if automaton.table[s * all_ones] == s]
 
 
-def follow(
-    automaton: Automaton, patches: NDArray[np.uint8], background: int, steps: int
-) -> list[Fate]:
+def follow(automaton: Automaton, patches: Cells, background: int, steps: int) -> list[Fate]:
     """The fate within `steps` of each patch, shaped (n, *patch), in an endless background."""
     # With room for the whole light cone, nothing reaches the seam of the periodic lattice.
     margins = [(0, 0)] + [(automaton.radius * steps,) * 2] * automaton.dimensions
     automaton = replace(automaton, boundary="periodic", boundary_state=0)
     fates = []
-    for start in range(0, len(patches), 64):
-        lattices = np.pad(patches[start : start + 64], margins, constant_values=background)
+    for start in range(0, len(patches), BLOCK_PATCHES):
+        block = patches[start : start + BLOCK_PATCHES]
+        lattices = np.pad(block, margins, constant_values=background)
         fates += [_fate(history, background) for history in automaton.history(lattices, steps)]
     return fates
 
 
-def _fate(history: NDArray[np.uint8], background: int) -> Fate:
+def _fate(history: Cells, background: int) -> Fate:
     # Once a state has repeated so has every later one: only the last needs to be looked up.
     populations = np.count_nonzero((history != background).reshape(len(history), -1), axis=1)
     if populations[-1] == 0:
@@ -112,29 +115,25 @@ def _fate(history: NDArray[np.uint8], background: int) -> Fate:
     return Fate("unresolved")
 
 
-def _crop(
-    lattice: NDArray[np.uint8], background: int
-) -> tuple[NDArray[np.uint8], NDArray[np.intp]]:
+def _crop(lattice: Cells, background: int) -> tuple[Cells, NDArray[np.intp]]:
     """The smallest box that holds every live cell, and its first corner."""
     live = np.argwhere(lattice != background)
     corner = live.min(axis=0)
     return lattice[tuple(map(slice, corner, live.max(axis=0) + 1))], corner
 
 
-def _patches(
-    states: int, shape: tuple[int, ...], background: int, rng: np.random.Generator | None
-) -> NDArray[np.uint8]:
+def _patches(states: int, shape: Shape, background: int, rng: np.random.Generator | None) -> Cells:
     """Every non-empty patch, or a sample of them if given `rng`; the fewest live cells first."""
     cells = math.prod(shape)
     if rng is None:
-        flat = np.array(list(itertools.product(range(states), repeat=cells)), np.uint8)
+        flat = digits(cells, states).T
     else:
         flat = np.unique(rng.integers(states, size=(SAMPLED, cells), dtype=np.uint8), axis=0)
     populations = np.count_nonzero(flat != background, axis=1)
     order = np.argsort(populations, kind="stable")
-    patches: NDArray[np.uint8] = flat[order[populations[order] > 0]]
+    patches: Cells = flat[order[populations[order] > 0]]
     return patches.reshape(-1, *shape)
 
 
-def _cone_cells(automaton: Automaton, shape: tuple[int, ...], steps: int) -> int:
-    return math.prod(side + 2 * automaton.radius * steps for side in shape)
+def _cone_cells(automaton: Automaton, shape: Shape, steps: int) -> int:
+    return math.prod(widen(shape, automaton.radius * steps))

@@ -5,10 +5,10 @@ from statistics import median_low
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from cabench.analysis.behaviour.simulation import random_lattices, whole_side
+from cabench.analysis.behaviour.simulation import fair_lattices, whole_side
 from cabench.automata import Automaton
+from cabench.automata.cells import Cells
 
 SIDES = {1: 13, 2: 7}
 STARTS = 32
@@ -25,9 +25,13 @@ def measure_cycles(automaton: Automaton, rng: np.random.Generator) -> dict[str, 
         automaton = replace(automaton, boundary="periodic", boundary_state=0)
     side = max(SIDES.get(automaton.dimensions, 3), 2 * automaton.radius + 1)
     shape = (whole_side(automaton, side),) * automaton.dimensions
-    starts = random_lattices(automaton, STARTS, shape, rng)
+    starts = fair_lattices(automaton, STARTS, shape, rng)
     steps = min(MAX_STEPS, MAX_UPDATES // starts.size)
-    found = [cycle for one in automaton.history(starts, steps) if (cycle := first_cycle(one))]
+    # Most rules come round long before the bound.
+    for bound in (steps // 16, steps):
+        found = [cycle for one in automaton.history(starts, bound) if (cycle := first_cycle(one))]
+        if len(found) == STARTS:
+            break
     transients, periods = [cycle[0] for cycle in found], [cycle[1] for cycle in found]
     return {
         "lattice": list(shape),
@@ -42,7 +46,7 @@ def measure_cycles(automaton: Automaton, rng: np.random.Generator) -> dict[str, 
     }
 
 
-def first_cycle(history: NDArray[np.uint8]) -> tuple[int, int] | None:
+def first_cycle(history: Cells) -> tuple[int, int] | None:
     """(transient, period) of a history shaped (time, *lattice), or None if no state repeats."""
     first_seen: dict[bytes, int] = {}
     for time, lattice in enumerate(history):

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from cabench.analysis.behaviour.culik_yu import culik_yu_evidence
 from cabench.analysis.behaviour.cycles import measure_cycles
@@ -15,8 +14,10 @@ from cabench.analysis.behaviour.patterns import measure_patterns
 from cabench.analysis.behaviour.simulation import SIDES, STEPS, measure, plan_for
 from cabench.analysis.behaviour.training import as_record, measure_training, stored_training
 from cabench.automata import Automaton
+from cabench.automata.cells import Cells
 from cabench.automata.classes import published
 from cabench.errors import InputError
+from cabench.tasks import centre
 
 # A record is cut to this size, because the 88 families are simulated at its size.
 RECORD_HISTORIES, RECORD_ROWS = 4, 256
@@ -81,9 +82,7 @@ def describe_behaviour(automaton: Automaton, seed: int = 0) -> dict[str, Any]:
     }
 
 
-def estimate_from_histories(
-    histories: NDArray[np.uint8] | Sequence[NDArray[np.uint8]], states: int
-) -> dict[str, Any]:
+def estimate_from_histories(histories: Cells | Sequence[Cells], states: int) -> dict[str, Any]:
     """Estimate classes from observed histories, each shaped (time, *lattice), with no rule.
 
     The estimator is trained on the 88 families simulated at the size of the part that is read,
@@ -126,15 +125,14 @@ def estimate_from_histories(
     }
 
 
-def _part_to_read(histories: NDArray[np.uint8] | Sequence[NDArray[np.uint8]]) -> NDArray[np.uint8]:
+def _part_to_read(histories: Cells | Sequence[Cells]) -> Cells:
     """The first rows and central cells of the longest histories, shaped (n, time, *lattice)."""
     rows = min(max(map(len, histories)), RECORD_ROWS)
     longest = [history for history in histories if len(history) >= rows][:RECORD_HISTORIES]
     shape = longest[0].shape[1:]
     limit = SIDES.get(len(shape), SMALLEST_RECORD)
-    starts = [max(side - limit, 0) // 2 for side in shape]
-    centre = [slice(start, start + limit) for start in starts]
-    return np.stack([history[(slice(rows), *centre)] for history in longest])
+    kept = tuple(min(side, limit) for side in shape)
+    return np.stack([centre(history[:rows], kept) for history in longest])
 
 
 def _differences(dimensions: int, states: int) -> list[str]:

@@ -10,11 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
+from cabench.automata.cells import Cells
+
 MAX_LAG = 32
 COMPARED_ROWS = 8
 
 
-def measure_patterns(histories: NDArray[np.uint8], states: int) -> dict[str, float]:
+def measure_patterns(histories: Cells, states: int) -> dict[str, float]:
     """Measure the later half of the histories, by when most transients are over."""
     late = histories[:, histories.shape[1] // 2 :]
     mismatch = mismatch_by_lag(histories)
@@ -27,7 +29,7 @@ def measure_patterns(histories: NDArray[np.uint8], states: int) -> dict[str, flo
     }
 
 
-def block_entropy(cells: NDArray[np.uint8], states: int) -> float:
+def block_entropy(cells: Cells, states: int) -> float:
     """Shannon entropy of the blocks along the last axis: 0 if uniform, 1 if fair random."""
     length = _cells_per_code(states, 64)
     starts = cells.shape[-1] - length + 1
@@ -39,7 +41,7 @@ def block_entropy(cells: NDArray[np.uint8], states: int) -> float:
     return float((shares * np.log(1 / shares)).sum() / (length * math.log(states)))
 
 
-def compression_ratio(cells: NDArray[np.uint8], states: int) -> float:
+def compression_ratio(cells: Cells, states: int) -> float:
     """Deflated size over raw information: near 0 if regular, near 1 if fair random."""
     # Deflate matches whole bytes, and compresses poorly when each holds only one cell.
     per_byte = _cells_per_code(states, 256)
@@ -50,7 +52,7 @@ def compression_ratio(cells: NDArray[np.uint8], states: int) -> float:
     return 8 * len(zlib.compress(packed.tobytes())) / (cells.size * math.log2(states))
 
 
-def mismatch_by_lag(histories: NDArray[np.uint8]) -> NDArray[np.float64]:
+def mismatch_by_lag(histories: Cells) -> NDArray[np.float64]:
     """The share of cells in the last rows that differ from `lag` steps before, at the best shift.
 
     Shaped (n, lags), lag 1 first. It is 0 where the pattern repeats, in place or moving by up to a

@@ -7,8 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cabench.analysis.behaviour.patterns import measure_patterns
+from cabench.analysis.sampling import alter
 from cabench.automata import Automaton
+from cabench.automata.cells import Cells
 from cabench.errors import InputError
+from cabench.tasks.task import Shape
 
 STEPS = 512
 # Primes far from powers of two: near one, rules such as 18 and 90 cancel themselves out.
@@ -21,7 +24,7 @@ MAX_CELLS = 2**16
 class Plan:
     """What is simulated. Larger lattices get fewer repeats, so that the cost stays level."""
 
-    shape: tuple[int, ...]
+    shape: Shape
     histories: int
     damage_trials: int
     damage_steps: int
@@ -64,9 +67,9 @@ def measure(automaton: Automaton, rng: np.random.Generator) -> dict[str, float]:
     plan = plan_for(automaton)
     automaton = replace(automaton, boundary="periodic", boundary_state=0)
     histories = automaton.history(
-        random_lattices(automaton, plan.histories, plan.shape, rng), STEPS, rng
+        fair_lattices(automaton, plan.histories, plan.shape, rng), STEPS, rng
     )
-    fresh = random_lattices(automaton, plan.damage_trials, plan.shape, rng)
+    fresh = fair_lattices(automaton, plan.damage_trials, plan.shape, rng)
     settled = histories[np.arange(plan.damage_trials) % plan.histories, -1]
     early, late = spread_damage(automaton, fresh, plan.damage_steps, rng)
     _, late_settled = spread_damage(automaton, settled, plan.damage_steps, rng)
@@ -85,14 +88,13 @@ def measure(automaton: Automaton, rng: np.random.Generator) -> dict[str, float]:
     }
 
 
-def random_lattices(
-    automaton: Automaton, n: int, shape: tuple[int, ...], rng: np.random.Generator
-) -> NDArray[np.uint8]:
+def fair_lattices(automaton: Automaton, n: int, shape: Shape, rng: np.random.Generator) -> Cells:
+    """`n` lattices whose cells take every state equally often."""
     return rng.integers(automaton.states, size=(n, *shape), dtype=np.uint8)
 
 
 def spread_damage(
-    automaton: Automaton, lattices: NDArray[np.uint8], steps: int, rng: np.random.Generator
+    automaton: Automaton, lattices: Cells, steps: int, rng: np.random.Generator
 ) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """Change one random cell of each lattice, and run it beside the original under the same noise.
 
@@ -101,9 +103,7 @@ def spread_damage(
     """
     n, *shape = lattices.shape
     sites = rng.integers(shape, size=(n, len(shape)))
-    cells = (np.arange(n), *sites.T)
-    damaged = lattices.copy()
-    damaged[cells] = (lattices[cells] + rng.integers(1, automaton.states, n)) % automaton.states
+    damaged = alter(lattices, np.ravel_multi_index(sites.T, shape), automaton.states, rng)
 
     to_centre, axes = np.array(shape) // 2 - sites, tuple(range(len(shape)))
     differences = []

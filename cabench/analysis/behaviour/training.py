@@ -5,14 +5,13 @@ writes it anew.
 """
 
 from collections.abc import Callable, Iterable
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from cabench.analysis.behaviour.patterns import measure_patterns
-from cabench.analysis.behaviour.simulation import random_lattices
+from cabench.analysis.behaviour.simulation import fair_lattices
 from cabench.automata import Automaton, elementary
 from cabench.automata.symmetry import INDEPENDENT
 
@@ -46,12 +45,10 @@ def stored_training() -> pd.DataFrame:
 
 def as_record(n: int, rows: int, width: int) -> Measurement:
     """The measurement that a record of `n` histories, each `rows` by `width`, allows."""
-    return partial(_measure_record, n, rows, width)
 
+    def measure(automaton: Automaton, rng: np.random.Generator) -> dict[str, float]:
+        # The ring is odd, because on a power of two the additive chaotic rules die out.
+        histories = automaton.history(fair_lattices(automaton, n, (width | 1,), rng), rows - 1)
+        return measure_patterns(histories[..., :width], automaton.states)
 
-def _measure_record(
-    n: int, rows: int, width: int, automaton: Automaton, rng: np.random.Generator
-) -> dict[str, float]:
-    # The ring is odd, because on a power of two the additive chaotic rules die out.
-    histories = automaton.history(random_lattices(automaton, n, (width | 1,), rng), rows - 1)
-    return measure_patterns(histories[..., :width], automaton.states)
+    return measure

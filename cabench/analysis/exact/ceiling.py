@@ -13,8 +13,7 @@ from cabench.analysis.exact.patterns import Floats, flat, look_up, variables
 from cabench.analysis.exact.truth import Target, tabulate
 from cabench.tasks import Data, Lattice, Problem
 from cabench.tasks.problem import fits, widen
-
-Shape = tuple[int, ...]
+from cabench.tasks.task import Shape
 
 _MAX_CELLS = 25
 _ROUNDING = 1e-13

@@ -6,9 +6,10 @@ from functools import cached_property
 from itertools import product
 
 import numpy as np
-from numpy.typing import NDArray
 
 from cabench.automata import Automaton
+from cabench.automata.cells import Cells
+from cabench.tasks.task import Shape
 
 Site = tuple[int, ...]
 """Coordinates from the centre of the lattice, which is index size // 2 of each axis."""
@@ -23,7 +24,7 @@ class LocalRule:
     """A rule's table with one axis for each of `offsets`, without those that it ignores."""
 
     offsets: tuple[Site, ...]
-    table: NDArray[np.uint8]
+    table: Cells
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class Wiring:
             indices = [min(index % (2 * width), (-1 - index) % (2 * width)) for index in indices]
         return tuple(index % width - width // 2 for index in indices)
 
-    def _prune(self, row: NDArray[np.uint8]) -> LocalRule:
+    def _prune(self, row: Cells) -> LocalRule:
         offsets = self.automaton.offsets
         axes = [row.reshape(self.states**axis, self.states, -1) for axis in range(len(offsets))]
         read = [bool((axis[:, 1:] != axis[:, :1]).any()) for axis in axes]
@@ -100,10 +101,10 @@ def layer(cells: Iterable[Site]) -> Layer:
     return tuple(sorted(set(cells), key=lambda cell: (-max(map(abs, cell)), cell)))
 
 
-def region(shape: tuple[int, ...]) -> list[Site]:
+def region(shape: Shape) -> list[Site]:
     """The cells of the central region of this shape, in row order."""
     return list(product(*(range(-(size // 2), size - size // 2) for size in shape)))
 
 
-def in_region(cell: Site, shape: tuple[int, ...]) -> bool:
+def in_region(cell: Site, shape: Shape) -> bool:
     return all(0 <= at + size // 2 < size for at, size in zip(cell, shape, strict=True))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from cabench.analysis.exact.budget import MAX_HELD_PATTERNS, Budget
 from cabench.analysis.exact.cone import Layer, Wiring
-from cabench.analysis.exact.patterns import Codes, Floats, along_cells, kronecker, successors
+from cabench.analysis.exact.patterns import Codes, Floats, along_cells, successors
 from cabench.tasks import Data
 
 _PIECE = 2**15
@@ -27,16 +27,19 @@ class Independent:
         return np.outer(self.over(half), self.over(self.cells - half)).ravel()
 
     def over(self, cells: int) -> Floats:
-        return kronecker(self.chances, cells)
+        """The probability of each pattern of this many cells."""
+        weights = np.ones(1)
+        for _ in range(cells):
+            weights = (weights[:, None] * self.chances).ravel()
+        return weights
 
     def sum_out(self, values: NDArray[Any], cells: int) -> Floats:
         """Sum `values` times their probabilities over the first `cells` cells."""
-        sums = values
-        # Two rounds keep the weights short. Einsum converts to floats a piece at a time.
+        # Two rounds keep the weights short.
         first = min(cells, self.cells // 2)
-        for count in (first, cells - first) if cells > first else (cells,):
-            weights = self.over(count)
-            sums = np.einsum("i,ij->j", weights, sums.reshape(len(weights), -1))
+        sums = self._weigh(values, first)
+        if cells > first:
+            sums = self._weigh(sums, cells - first)
         rest = self.cells - cells
         halves = sums.reshape(len(self.chances) ** (rest // 2), -1)
         halves *= self.over(rest // 2)[:, None]
@@ -45,6 +48,11 @@ class Independent:
 
     def mean(self, values: NDArray[Any]) -> float:
         return float(self.sum_out(values, self.cells // 2).sum())
+
+    def _weigh(self, values: NDArray[Any], cells: int) -> Floats:
+        # Unlike a matrix product, einsum converts to floats a piece at a time.
+        weights = self.over(cells)
+        return np.asarray(np.einsum("i,ij->j", weights, values.reshape(len(weights), -1)))
 
 
 @dataclass(frozen=True)

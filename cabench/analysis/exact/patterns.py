@@ -5,15 +5,16 @@ What depends on only a few of the cells is kept small, and NumPy broadcasts it o
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cabench.analysis.exact.cone import Layer, Site, Wiring
+from cabench.automata.cells import Cells
 
 Floats = NDArray[np.float64]
-States = NDArray[np.uint8]
 Codes = NDArray[np.int32]
 
 # The innermost cells share the last axis, since broadcasting is slow along short ones.
@@ -22,7 +23,7 @@ _KRONECKER_SIZE = 16
 _BLOCK_ENTRIES = 2**17
 
 
-def variables(cells: Layer, states: int) -> dict[Site, States]:
+def variables(cells: Layer, states: int) -> dict[Site, Cells]:
     """The state of each cell in every pattern, as arrays that broadcast to `grid`."""
     shape = grid(len(cells), states)
     outer = len(shape) - 1
@@ -39,7 +40,7 @@ def grid(cells: int, states: int) -> tuple[int, ...]:
 
 
 @cache
-def digits(cells: int, states: int) -> States:
+def digits(cells: int, states: int) -> Cells:
     """(cells, patterns): every pattern in order."""
     return np.indices((states,) * cells, np.uint8).reshape(cells, states**cells)
 
@@ -48,7 +49,7 @@ def flat(values: NDArray[Any], cells: int, states: int) -> NDArray[Any]:
     return np.broadcast_to(values, grid(cells, states)).ravel()
 
 
-def number(values: Sequence[States], states: int) -> Codes:
+def number(values: Sequence[Cells], states: int) -> Codes:
     """The number of the pattern that `values` form, the first most significant."""
     if len(values) <= 1:
         return np.asarray(values[0] if values else 0, np.int32)
@@ -58,11 +59,11 @@ def number(values: Sequence[States], states: int) -> Codes:
     return np.asarray(number(values[:half], states) * scale + number(values[half:], states))
 
 
-def look_up(table: States, values: Sequence[States], states: int) -> States:
+def look_up(table: Cells, values: Sequence[Cells], states: int) -> Cells:
     return np.asarray(table.ravel()[number(values, states)])
 
 
-def step(wiring: Wiring, before: dict[Site, States], cells: Layer) -> dict[Site, States]:
+def step(wiring: Wiring, before: dict[Site, Cells], cells: Layer) -> dict[Site, Cells]:
     """The states of `cells` one step later, without noise."""
     outside = np.asarray(wiring.automaton.boundary_state, np.uint8)
     return {
@@ -81,23 +82,16 @@ def successors(wiring: Wiring, before: Layer, after: Layer) -> Codes:
     return flat(number(list(values.values()), wiring.states), len(before), wiring.states)
 
 
-def kronecker(factor: Floats, times: int) -> Floats:
-    power = np.ones((1,) * factor.ndim)
-    for _ in range(times):
-        power = np.kron(power, factor).astype(np.float64, copy=False)
-    return power
-
-
 def along_cells(values: Floats, matrix: Floats, cells: int) -> Floats:
     """Apply a (states, states) `matrix` along the axis of every cell, in place."""
     states = len(matrix)
     group = max(count for count in range(1, 5) if count == 1 or states**count <= _KRONECKER_SIZE)
-    powers = [kronecker(matrix, count) for count in range(group + 1)]
+    powers = list(accumulate([matrix] * group, np.kron))
 
     def apply(block: Floats, count: int, leading: int) -> Floats:
         """Along `count` cells that follow an axis of size `leading`."""
         for done in range(0, count, group):
-            factor = powers[min(group, count - done)]
+            factor = powers[min(group, count - done) - 1]
             block = block.reshape(leading * states**done, len(factor), -1)
             block = factor @ block if block.shape[-1] > 1 else block[..., 0] @ factor.T
         return block

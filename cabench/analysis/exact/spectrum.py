@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cabench.analysis.exact.patterns import Floats, States, along_cells
+from cabench.analysis.exact.patterns import Floats, along_cells
+from cabench.automata.cells import Cells
 
 _CHECKED_CELLS = 12
 
 
-def algebraic_degree(values: States) -> int:
+def algebraic_degree(values: Cells) -> int:
     """The most cells in one product of the function's algebraic normal form; 0 for a constant."""
     # One half of the cells at a time, so that rows stay long.
     terms = _moebius(_moebius(_halves(_without_idle_cells(values))).T)
@@ -20,7 +21,7 @@ def algebraic_degree(values: States) -> int:
     return int((high + longest - 1)[longest > 0].max(initial=0))
 
 
-def walsh_weights(values: States, density: float) -> Floats:
+def walsh_weights(values: Cells, density: float) -> Floats:
     """The share of the function's squared Walsh coefficients at each degree, from 0.
 
     The function is taken as +1 or -1. Away from density 1/2 the basis is the p-biased one,
@@ -39,7 +40,7 @@ def walsh_weights(values: States, density: float) -> Floats:
     return np.bincount(degree.ravel(), by_half.ravel(), degrees).astype(np.float64)
 
 
-def _moebius(rows: States) -> States:
+def _moebius(rows: Cells) -> Cells:
     """The Möbius transform over the cells that number the rows."""
     terms = rows.copy()
     for cell in range(len(terms).bit_length() - 1):
@@ -48,7 +49,7 @@ def _moebius(rows: States) -> States:
     return terms
 
 
-def _without_idle_cells(values: States) -> States:
+def _without_idle_cells(values: Cells) -> Cells:
     """Each of the first cells that the function ignores halves the work, and adds no term."""
     kept = 0
     while kept < _CHECKED_CELLS and len(values) > 2**kept:
@@ -64,5 +65,5 @@ def _halves(values: NDArray[Any]) -> NDArray[Any]:
     return values.reshape(2 ** (len(values).bit_length() // 2), -1)
 
 
-def _degrees(patterns: int) -> States:
+def _degrees(patterns: int) -> NDArray[np.uint8]:
     return np.bitwise_count(np.arange(patterns))

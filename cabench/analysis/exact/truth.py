@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from cabench.analysis.exact.budget import Budget
 from cabench.analysis.exact.cone import Layer, LocalRule, Site, Wiring, layer, region
-from cabench.analysis.exact.patterns import States, digits, flat, grid, look_up, step, variables
+from cabench.analysis.exact.patterns import digits, flat, grid, look_up, step, variables
+from cabench.automata.cells import Cells
 from cabench.automata.engine.circuit import Program, copy
 from cabench.automata.engine.synthesis import bits_for, synthesise
 from cabench.tasks import Problem
@@ -31,7 +32,7 @@ class Target:
     """A question about `cells`: their pattern p has the answer `labels[indices[p]]`."""
 
     cells: Layer
-    indices: States
+    indices: Cells
     labels: list[int]
 
     @classmethod
@@ -60,10 +61,10 @@ class TruthTable:
     cells: Layer
     states: int
     bits: int
-    values: States | Words
+    values: Cells | Words
 
     @cached_property
-    def indices(self) -> States:
+    def indices(self) -> Cells:
         if self.values.dtype == np.uint8:
             return self.values.view(np.uint8)
         indices, *lower = (np.unpackbits(p.view(np.uint8), bitorder="little") for p in self.planes)
@@ -101,7 +102,7 @@ def tabulate(wiring: Wiring, layers: list[Layer], target: Target, budget: Budget
     return TruthTable(cells, states, bits, flat(indices, len(cells), states))
 
 
-def bit_planes(values: States, bits: int) -> Iterator[States]:
+def bit_planes(values: Cells, bits: int) -> Iterator[Cells]:
     """Each bit of `values` as 0 or 1, the highest first."""
     return ((values >> bit & 1).view(np.uint8) for bit in reversed(range(bits)))
 
@@ -138,7 +139,7 @@ def _in_words(
     return planes.reshape(len(readers), -1)
 
 
-def _compile(table: States, offsets: Layer) -> Program | None:
+def _compile(table: Cells, offsets: Layer) -> Program | None:
     if not table.ndim:
         return Program(((copy, (int(table), len(_CONSTANTS))),), scratch=0)
     centre = next((axis for axis, offset in enumerate(offsets) if not any(offset)), None)
@@ -155,7 +156,7 @@ def _run(program: Program, inputs: Sequence[Words]) -> Words:
     return slots[output]
 
 
-def _pack(bits: States) -> Words:
+def _pack(bits: Cells) -> Words:
     """Pack the last axis into words. One of length 1 stands for any length, and stays so."""
     if bits.shape[-1] == 1:
         return bits * _CONSTANTS[1]

@@ -72,6 +72,12 @@ def test_cycles_follow_the_boundary():
     assert (line["longest_transient"], line["longest_period"]) == (13, 1)
 
 
+def test_a_long_period_is_followed_to_its_end():
+    # A shift comes round once it has gone round the ring.
+    cycles = measure_cycles(hybrid([170] * 301), np.random.default_rng(0))
+    assert (cycles["repeated"], cycles["longest_period"]) == (32, 301)
+
+
 def test_a_period_past_the_bound_is_absent():
     cycles = measure_cycles(hybrid([30] * 101), np.random.default_rng(0))
     assert (cycles["repeated"], cycles["median_period"]) == (0, None)
