@@ -9,11 +9,10 @@ from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from cabench.automata.cells import Cells
 from cabench.errors import InputError
 from cabench.models.structured.answers import Answers, consensus
 from cabench.tasks import Problem
-
-Cells = NDArray[np.uint8]
 
 
 class StructuredLearner(BaseEstimator, ABC):  # type: ignore[misc]

@@ -10,8 +10,9 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval
 
+from cabench.automata.cells import Cells
 from cabench.models.structured.answers import Answers
-from cabench.models.structured.base import Cells, StructuredLearner
+from cabench.models.structured.base import StructuredLearner
 from cabench.models.structured.light_cone import LightCone
 from cabench.tasks import Problem
 

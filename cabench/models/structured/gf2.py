@@ -14,6 +14,8 @@ Monomial = tuple[int, ...]
 Polynomial = list[Monomial]
 """The monomials that are added; [] is the constant 0."""
 
+_SPARE_ROWS = 64
+
 
 def evaluate(polynomial: Polynomial, x: Bits) -> Bits:
     """The polynomial's value on each row of x."""
@@ -33,32 +35,48 @@ def monomials(columns: list[int], degree: int) -> Iterator[Monomial]:
 
 
 def interpolate(x: Bits, targets: Bits, terms: list[Monomial]) -> list[Polynomial | None]:
-    """For each column of `targets`, a sum of the earliest `terms` that equals it on every row.
+    """For each column of `targets`, a sum of the earliest `terms` that equals it on every row."""
+    # A few more rows than terms rule out nearly every target that all the rows would.
+    few = len(terms) + _SPARE_ROWS
+    found = _eliminate(x[:few], targets[:few], terms)
+    unsure = [
+        output
+        for output, polynomial in enumerate(found)
+        if polynomial is not None and (evaluate(polynomial, x) != targets[:, output]).any()
+    ]
+    if unsure:
+        for output, polynomial in zip(
+            unsure, _eliminate(x, targets[:, unsure], terms), strict=True
+        ):
+            found[output] = polynomial
+    return found
 
-    This is Gaussian elimination on Python integers, with one bit for each row.
+
+def _eliminate(x: Bits, targets: Bits, terms: list[Monomial]) -> list[Polynomial | None]:
+    """Gaussian elimination on Python integers.
+
+    A vector has a bit for each row, and below those a bit for each term that was added into it.
     """
-    columns = _packed(x)
-    ones = (1 << len(x)) - 1
-    # By its leading bit: a vector, and the set of terms that sum to it.
-    basis: dict[int, tuple[int, int]] = {}
+    columns, ones, low = _packed(x), (1 << len(x)) - 1, len(terms)
+    by_leading_bit: dict[int, int] = {}
 
-    def eliminate(vector: int, used: int) -> tuple[int, int]:
-        while pivot := basis.get(vector.bit_length()):
-            vector ^= pivot[0]
-            used ^= pivot[1]
-        return vector, used
+    def reduced(vector: int) -> int:
+        while pivot := by_leading_bit.get(vector.bit_length()):
+            vector ^= pivot
+        return vector
 
-    remainders = [(target, 0) for target in _packed(targets)]
+    remainders = [target << low for target in _packed(targets)]
     for index, term in enumerate(terms):
-        vector, used = eliminate(reduce(and_, (columns[cell] for cell in term), ones), 1 << index)
-        if vector:
-            basis[vector.bit_length()] = vector, used
-            remainders = [eliminate(*remainder) for remainder in remainders]
-            if not any(left for left, _ in remainders):
+        values = reduce(and_, (columns[cell] for cell in term), ones)
+        vector = reduced(values << low | 1 << index)
+        if vector.bit_length() > low:
+            by_leading_bit[vector.bit_length()] = vector
+            remainders = list(map(reduced, remainders))
+            if all(remainder.bit_length() <= low for remainder in remainders):
                 break
     return [
-        None if left else [term for index, term in enumerate(terms) if used >> index & 1]
-        for left, used in remainders
+        None if left >> low else [term for index, term in enumerate(terms) if left >> index & 1]
+        for left in remainders
     ]
 
 

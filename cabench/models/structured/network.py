@@ -11,8 +11,8 @@ import torch
 from numpy.typing import NDArray
 from torch.nn import functional
 
+from cabench.automata.cells import Cells
 from cabench.models.structured.answers import clearly_better
-from cabench.models.structured.base import Cells
 from cabench.models.structured.light_cone import LightCone
 
 Weights = dict[str, NDArray[np.float32]]

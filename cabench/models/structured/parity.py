@@ -8,9 +8,10 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.utils._param_validation import Interval
 
+from cabench.automata.cells import Cells
 from cabench.models.structured import gf2
 from cabench.models.structured.answers import Answers, clearly_better, consensus, losses
-from cabench.models.structured.base import Cells, StructuredLearner
+from cabench.models.structured.base import StructuredLearner
 from cabench.tasks import Problem
 
 MAX_DEGREE = 12

@@ -7,8 +7,9 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import StrOptions
 
+from cabench.automata.cells import Cells
 from cabench.models.structured.answers import Answers, clearly_better, losses
-from cabench.models.structured.base import Cells, StructuredLearner
+from cabench.models.structured.base import StructuredLearner
 from cabench.models.structured.families import FAMILIES, Family
 from cabench.models.structured.light_cone import LightCone
 from cabench.models.structured.rule_search import Explanation, approximate, eliminate

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from cabench.automata.cells import Cells
 from cabench.models.structured.answers import Answers, consensus, losses
-from cabench.models.structured.base import Cells
 from cabench.models.structured.families import Rules
 from cabench.models.structured.simulation import Simulator
 

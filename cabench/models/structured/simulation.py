@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from cabench.automata.cells import Cells
 from cabench.models.structured.answers import Answers
-from cabench.models.structured.base import Cells
 from cabench.models.structured.families import Family, Rules
 from cabench.models.structured.light_cone import OUTSIDE, LightCone
 from cabench.tasks import Problem

@@ -91,6 +91,15 @@ def test_interpolation_succeeds_just_when_some_sum_of_terms_fits(seed):
         assert polynomial is None or (gf2.evaluate(polynomial, x) == target).all()
 
 
+def test_interpolation_heeds_the_last_of_many_rows():
+    x = np.random.default_rng(0).integers(2, size=(500, 3), dtype=np.uint8)
+    # Only the last row shows that the third column matters, or that no sum fits.
+    x[:-1, 2], x[-1] = 0, (1, 1, 1)
+    targets = np.stack([x[:, 0], x[:, 0] ^ x[:, 2], x[:, 1]], axis=1)
+    assert gf2.interpolate(x, targets, [(0,), (1,), (2,)]) == [[(0,)], [(0,), (2,)], [(1,)]]
+    assert gf2.interpolate(x, targets, [(0,), (1,)]) == [[(0,)], None, [(1,)]]
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_no_parity_is_closer_than_the_closest(seed):
     rng = np.random.default_rng(seed)
