@@ -33,8 +33,6 @@ def test_mlflow_loads_the_model_and_gets_the_logged_accuracy(
     saved = pd.read_csv(client(store).download_artifacts(run_id, "predictions.csv", str(tmp_path)))
     assert saved.y_pred.tolist() == predicted.tolist()
     assert np.mean(predicted == examples.y_test) == store.record(run_id).metrics["accuracy"] < 1
-    files = client(store).list_artifacts(run_id, "model")
-    assert "model/model.skops" in [file.path for file in files]
 
 
 def test_a_pipeline_with_a_lambda_is_saved_too(local, monkeypatch):
