@@ -52,12 +52,12 @@ class Database:
                 schema.create(path)
             if not path.exists():
                 raise InputError(f"There are no runs at {path}: start with `cabench run`")
-            writable = os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
-        if create and not writable:
-            raise InputError(f"Can't write to the store {path}: it is read-only")
+        self.writable = os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
+        if create:
+            self._check_writable()
         with self._transaction("open") as db:
             moved = self._moved(db)
-        if moved and writable:
+        if moved and self.writable:
             self._follow_move()
 
     def experiment_id(self, name: str) -> str | None:
@@ -78,6 +78,7 @@ class Database:
             return [name for (name,) in db.execute(query)]
 
     def write(self, experiment: str, entry: Entry) -> str:
+        self._check_writable()
         run_id = uuid.uuid4().hex
         folder = self._folder(run_id)
         try:
@@ -104,6 +105,10 @@ class Database:
     def read_artifact(self, run_id: str, name: str) -> str:
         with self._reporting("read"):
             return (self._folder(run_id) / name).read_text(encoding="utf-8")
+
+    def _check_writable(self) -> None:
+        if not self.writable:
+            raise InputError(f"Can't write to the store {self.path}: it is read-only")
 
     def _folder(self, run_id: str) -> Path:
         return self.artifacts / run_id

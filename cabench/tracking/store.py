@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -55,14 +56,17 @@ class Store:
         """Write one run, and return its id."""
         return self._write(experiment, contents.result_entry(result))
 
-    def log_report(
-        self, experiment: str, folder: Path, files: Iterable[str] = ("index.html",)
-    ) -> str:
+    def log_report(self, experiment: str, folder: Path, files: Iterable[str]) -> str | None:
         """Write a report as a run that the table leaves out.
 
-        Only `files` are taken from `folder`, which may hold the user's own files too.
+        Only `files` are taken from `folder`, which may hold the user's own files too. A store
+        that may only be read can still be reported on, so a refusal is a warning and gives None.
         """
-        return self._write(experiment, contents.report_entry(folder, files))
+        try:
+            return self._write(experiment, contents.report_entry(folder, files))
+        except InputError as error:
+            logging.getLogger(__name__).warning("The report is not logged to MLflow. %s", error)
+            return None
 
     def log_evaluation(
         self,
@@ -85,9 +89,9 @@ class Store:
 
     def latest_experiment(self) -> str:
         """Return the experiment that a result was last written to."""
-        for name in self._backend.experiments():
-            return name
-        raise InputError(f"There are no runs at {self.location}: start with `cabench run`")
+        if not (names := self._backend.experiments()):
+            raise InputError(f"There are no runs at {self.location}: start with `cabench run`")
+        return names[0]
 
     def experiment_id(self, experiment: str) -> str:
         """Return MLflow's id for an experiment."""

@@ -88,6 +88,23 @@ def test_a_copy_does_not_write_to_its_original(local, tmp_path):
     assert list(local.done("e")) == ["a"]
 
 
+def test_a_read_only_store_is_read_and_reported_on(local, tmp_path, monkeypatch, caplog):
+    run_id = local.log("e", result())
+    archive = (tmp_path / "mlruns").rename(tmp_path / "archive")
+    (tmp_path / "index.html").write_text("a report")
+    before = {path: path.is_file() and path.read_bytes() for path in archive.rglob("*")}
+    # Permissions don't bind root, as whom containers run the tests.
+    monkeypatch.setattr("os.access", lambda *_: False)
+    store = Store(str(archive))
+    assert store.table(["e"])["run_id"].tolist() == [run_id]
+    assert store.record(run_id).config["seed"] == 0
+    assert store.log_report("e", tmp_path, ["index.html"]) is None
+    assert "read-only" in caplog.text
+    with pytest.raises(InputError, match="read-only"):
+        Store(str(archive), create=True)
+    assert {path: path.is_file() and path.read_bytes() for path in archive.rglob("*")} == before
+
+
 def test_a_named_database_keeps_its_artifacts_beside_it(tmp_path):
     run_id = Store(f"sqlite:///{tmp_path}/new/study.db", create=True).log("e", result())
     assert (tmp_path / "new/study-artifacts" / run_id / "trials.json").exists()
