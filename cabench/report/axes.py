@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import filterfalse
 from pathlib import PurePath
 from typing import Any
 
@@ -19,6 +20,7 @@ _SURROUNDINGS = tuple(
     f"automaton.{name}" for name in ("name", "width", "boundary", "boundary_state", "noise")
 )
 _LEADING = ("automaton.name", "task.name", "task.window", "task.horizon")
+_SEARCHES = ("model.search.", "model.regressor_search.")
 _LONGEST_VALUE = 24
 
 Point = Mapping[str, str]
@@ -45,21 +47,21 @@ def config_keys(table: pd.DataFrame) -> list[str]:
     return [key for key in dict.fromkeys(keys) if key in table]
 
 
-def is_derived(key: str) -> bool:
+def _is_derived(key: str) -> bool:
     """Whether a key describes a file's contents, and is not something that people sweep."""
-    return key.startswith(("model.search.", "model.definition", "automaton.sha256"))
+    return key.startswith((*_SEARCHES, "model.definition", "automaton.sha256"))
 
 
 def swept_keys(table: pd.DataFrame) -> list[str]:
     """The keys that take several values, leaving out those that only follow a group's choice."""
     swept = []
-    for key in config_keys(table):
+    for key in filterfalse(_is_derived, config_keys(table)):
         group = "model" if key.startswith("tuning.") else key.partition(".")[0]
         if key in ("seed", f"{group}.name") or key in setting_keys(table):
-            values = table[key].nunique(dropna=False)
+            most = table[key].nunique(dropna=False)
         else:
-            values = table.groupby(f"{group}.name", observed=True)[key].nunique(dropna=False).max()
-        if values > 1:
+            most = table.groupby(f"{group}.name", observed=True)[key].nunique(dropna=False).max()
+        if most > 1:
             swept.append(key)
     return swept
 
@@ -76,13 +78,23 @@ def spell(value: Any) -> str:
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
-def spelled(column: pd.Series) -> pd.Series:
+def spelled(raw: pd.Series) -> pd.Series:
     """A column as text, in categories ordered by `natural`."""
-    codes, values = pd.factorize(column, use_na_sentinel=False)
-    texts = [spell(value) for value in values]
+    codes, distinct = pd.factorize(raw, use_na_sentinel=False)
+    texts = [spell(value) for value in distinct]
     order = sorted(set(texts), key=natural)
     ranks = pd.Index(order).get_indexer(pd.Index(texts))[codes]
-    return pd.Series(pd.Categorical.from_codes(ranks, pd.Index(order), True), column.index)
+    return pd.Series(pd.Categorical.from_codes(ranks, pd.Index(order), True), raw.index)
+
+
+def column(table: pd.DataFrame, key: str) -> pd.Series:
+    """A key's column, `spelled`; unset throughout if no run has the key."""
+    return spelled(table.get(key, pd.Series(None, table.index, object)))
+
+
+def values(texts: pd.Series) -> list[str]:
+    """The distinct values of a `spelled` or named column, in their order."""
+    return list(texts.sort_values().unique())
 
 
 def number(text: str) -> float | None:
@@ -139,7 +151,7 @@ def _variants(points: Sequence[Point], name_key: str) -> dict[str, list[str]]:
     for name in {point[name_key] for point in points}:
         variants = [point for point in points if point[name_key] == name]
         varying = _varying(variants)
-        typed = [key for key in varying if not is_derived(key)]
+        typed = [key for key in varying if not _is_derived(key)]
         enough = len({tuple(point[key] for key in typed) for point in variants}) == len(variants)
         keys[name] = typed if enough else varying
     return keys
@@ -189,7 +201,7 @@ def name_settings(runs: pd.DataFrame, apart: str | None = None) -> pd.Series:
 
 def name_learners(runs: pd.DataFrame, apart: str | None = None) -> pd.Series:
     """Name each row's learner. Pinning the key `apart` may also have removed its search."""
-    left_out = (apart, f"model.search.{short(apart or '')}")
+    left_out = [apart, *(search + short(apart) for search in _SEARCHES)] if apart else []
     return _name(runs, [key for key in learner_keys(runs) if key not in left_out], _learner_names)
 
 

@@ -15,6 +15,8 @@ class Figure:
     """The stem of its files."""
     caption: str
     drawing: matplotlib.figure.Figure
+    tab: str = ""
+    """Two figures with a tab share the top of their section, and the reader switches them."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,12 @@ class Section:
     items: list[Figure | Table | Grid] = field(default_factory=list)
     pictures: Sequence[bytes | None] = ()
     """A PNG for each rule, which the grids share."""
+
+    @property
+    def lead(self) -> list[Figure]:
+        """The first items, if they are figures to stand above the text."""
+        figures = (item for item in self.items if isinstance(item, Figure))
+        return [figure for figure in figures if figure.tab or figure is self.items[0]]
 
 
 def score_columns(frame: pd.DataFrame) -> pd.DataFrame:

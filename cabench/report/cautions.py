@@ -16,7 +16,7 @@ _WINDOWED_TASKS = ("cell", "three_cells")
 def flattering(runs: pd.DataFrame) -> list[str]:
     """Name the settings that flatter or hamper learners, if nothing stands beside them."""
     notes = []
-    horizons = runs["task.horizon"].sort_values().unique()
+    horizons = axes.values(runs["task.horizon"])
     if all(map(axes.is_power_of_two, horizons)):
         notes.append(
             f"Every horizon here ({listing(horizons)}) is a power of two, which flatters additive "
@@ -24,7 +24,7 @@ def flattering(runs: pd.DataFrame) -> list[str]:
         )
     local = runs[runs["task.name"].isin(_WINDOWED_TASKS)]
     if len(local):
-        windows = set(local.get("task.window", [axes.UNSET]))
+        windows = set(axes.column(local, "task.window"))
         if windows == {axes.UNSET}:
             recorded = (local["automaton.name"] == "recorded").all()
             notes.append(

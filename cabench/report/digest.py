@@ -8,7 +8,7 @@ import pandas as pd
 
 from cabench.report import axes, cautions
 from cabench.report.scores import best, by_rule, class_means, grouped, tidy, with_best
-from cabench.report.wording import aligned, count, decimal
+from cabench.report.wording import absence, aligned, count, decimal
 
 _MOST_TABLES = 3
 _MOST_ROWS = 18
@@ -25,13 +25,9 @@ def _fitted(rows: list[list[str]]) -> str:
     return f"{text}\n\n{_fitted(rest)}" if end < len(widths) else text
 
 
-def _absence(cell: Any) -> str:
-    return "trivial" if cell.trivial == cell.N else "withheld" if cell.n else "no score"
-
-
 def _learner_cell(cell: Any, usual_n: int) -> str:
     if pd.isna(cell.skill):
-        return _absence(cell)
+        return absence(cell)
     numbers = [decimal(cell.score)]
     if cell.recalled and pd.notna(cell.unseen):
         numbers.append(decimal(cell.unseen))
@@ -66,7 +62,7 @@ def _learner_table(means: pd.DataFrame) -> str:
 def _setting_cell(cell: Any) -> str:
     rules = "" if cell.n == cell.N or cell.trivial == cell.N else f" {cell.n}/{cell.N}"
     if pd.isna(cell.skill):
-        return _absence(cell) + rules
+        return absence(cell) + rules
     recall = f" [{cell.seen:.0%} {decimal(cell.unseen)}]" if cell.recalled else ""
     return decimal(cell.skill) + rules + recall
 

@@ -75,10 +75,12 @@ def as_latex(table: pd.DataFrame) -> str:
 def _essentials(table: pd.DataFrame) -> pd.DataFrame:
     """The columns that tell these runs apart, and each score with what must stand beside it."""
     table = table.dropna(axis=1, how="all")
-    swept = [key for key in axes.swept_keys(table) if not axes.is_derived(key)]
-    named = {"automaton.rule", "automaton.path", "task.name", "task.horizon", "model.name", *swept}
+    always = ("automaton.rule", "automaton.path", "task.name", "task.horizon", "model.name")
+    named = {*always, *axes.swept_keys(table)}
     columns = ["experiment"] if table["experiment"].nunique() > 1 else []
     columns += [key for key in axes.config_keys(table) if key in named]
+    # The store has them in the order that they finished, which changes from sweep to sweep.
+    table = table.sort_values(columns, key=axes.spelled, kind="stable")
     columns += ["wolfram_class", *_SCORES]
     if "seen_fraction" in table and table["seen_fraction"].max() > SEEN_LIMIT:
         columns += ["seen_fraction", "unseen_accuracy", "unseen_r2"]

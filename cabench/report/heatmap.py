@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
-from cabench.report import canvas
-from cabench.report.wording import decimal, when
+from cabench.report import axes, canvas
+from cabench.report.wording import absence, decimal, when
 
 _PAGE_INCHES = 12.5
 KEY = (
@@ -19,40 +19,41 @@ KEY = (
 )
 
 
-def _small_print(cell: Any, usual_n: int) -> str:
+def _small_print(cell: Any, counted: bool) -> str:
+    """`counted` says that the class's label already gives this cell's number of rules."""
+    if pd.isna(cell.skill):
+        return absence(cell)
     score = decimal(cell.score)
     lines = [f"R² {score}" if cell.regression else f"{score} / {decimal(cell.floor)}"]
     if cell.recalled:
         lines.append(f"{cell.seen:.0%} seen" + when(pd.notna(cell.unseen), f": {cell.unseen:.2f}"))
-    if cell.n != usual_n:
+    if cell.N > 1 and not counted:
         lines.append(f"{cell.n} of {cell.N} rules")
     return "\n".join(lines)
 
 
-def _cell_texts(means: pd.DataFrame) -> pd.DataFrame:
+def _cell_texts(means: pd.DataFrame, across: str) -> pd.DataFrame:
     usual = means.groupby(["setting", "group"], observed=True)["n"].transform("max")
-    small = [_small_print(cell, n) for cell, n in zip(means.itertuples(), usual, strict=True)]
-    absence = np.select(
-        [means["trivial"] == means["N"], means["n"] > 0], ["trivial", "withheld"], "no score"
-    )
-    return means.assign(usual=usual, small=np.where(means["skill"].isna(), absence, small))
+    # The panels share their rows' labels, so only a column's can count a setting's rules.
+    counted = (means["n"] == usual) & (across == "group")
+    return means.assign(usual=usual, small=list(map(_small_print, means.itertuples(), counted)))
 
 
 def _labels(cells: pd.DataFrame, column: str, letters: int) -> dict[str, str]:
-    """A label for each value; a class's says how many of its rules have a skill."""
     labels = {}
-    for name, own in cells.groupby(column, observed=True):
-        label = str(name).replace("_", " ") if column == "group" else str(name)
+    for name in axes.values(cells[column]):
+        label = name.replace("_", " ") if column == "group" else name
         if len(label) > letters:
             label = textwrap.fill(label.replace("_", " ").replace("/", "/ "), letters)
-        if column == "group" and cells["N"].max() > 1:
-            label += f"\n{own['usual'].iloc[0]} of {own['N'].iloc[0]}"
-        labels[str(name)] = label.replace("/ ", "/")
+        labels[name] = label.replace("/ ", "/")
     return labels
 
 
 def _draw(ax: Axes, cells: pd.DataFrame, rows: dict[str, str], down: str, across: str) -> None:
     columns = _labels(cells, across, 9)
+    if across == "group" and cells["N"].max() > 1:
+        for group, n, total in cells.drop_duplicates("group")[["group", "usual", "N"]].to_numpy():
+            columns[group] += f"\n{n} of {total}"
     colours = np.ones((len(rows), len(columns), 3))
     lines = cells["small"].str.count("\n").max() + 1
     for cell in cells.to_dict("records"):
@@ -82,18 +83,16 @@ def _draw(ax: Axes, cells: pd.DataFrame, rows: dict[str, str], down: str, across
 
 def heat_map(means: pd.DataFrame, down: str = "learner", across: str = "group") -> Figure:
     """Draw `class_means`, with a panel for each setting."""
-    cells = _cell_texts(means)
+    cells = _cell_texts(means, across)
     rows = _labels(cells, down, 34)
-    if down == "group":  # The number of rules differs between the panels that share these.
-        rows = {name: label.split("\n")[0] for name, label in rows.items()}
     settings = cells.groupby("setting", observed=True)
     width = max(2.0, (0.74 if cells["recalled"].any() else 0.6) * settings[across].nunique().max())
     margin = 0.3 + 0.06 * max(len(line) for row in rows.values() for line in row.split("\n"))
     height = len(rows) * (0.265 + 0.095 * cells["small"].str.count("\n").max()) + 0.8
     fitting = max(1, int((_PAGE_INCHES - margin) / width))
-    figure, axes = canvas.panels(settings.ngroups, width, height, fitting)
-    columns = sum(ax.get_position().y0 == axes[0].get_position().y0 for ax in axes)
+    figure, panels = canvas.panels(settings.ngroups, width, height, fitting)
+    columns = sum(ax.get_position().y0 == panels[0].get_position().y0 for ax in panels)
     figure.set_figwidth(columns * width + margin)
-    for ax, (_, own) in zip(axes, settings, strict=True):
+    for ax, (_, own) in zip(panels, settings, strict=True):
         _draw(ax, own, rows, down, across)
     return figure

@@ -23,29 +23,22 @@ from cabench.report.wording import listing
 
 _MOST_CURVES = 3
 _ALL_IN_HEAT_MAP = 3
-# These make panels, unless `by` asks for them along x.
-_KINDS = ("automaton.name", "task.name", "task.window")
-
-
-def plottable(runs: pd.DataFrame) -> list[str]:
-    return [key for key in axes.swept_keys(runs) if not axes.is_derived(key)]
 
 
 def check_by(runs: pd.DataFrame, by: str | None) -> None:
-    if by is not None and by not in (swept := plottable(runs)):
+    if by is not None and by not in (swept := axes.swept_keys(runs)):
         keys = f"the swept keys are {listing(swept, 30)}" if swept else "no key is swept"
         raise InputError(f"--by {by} must name a key that these runs sweep; {keys}")
 
 
 def _curve_keys(runs: pd.DataFrame, by: str | None) -> list[str]:
     """The setting's swept keys, those with the most values first."""
-    swept = set(plottable(runs))
-    keys = [key for key in axes.setting_keys(runs) if key in swept]
-    keys = [
-        k
-        for k in keys
-        if k not in _KINDS or k == by or (k == "task.window" and runs[k].nunique() > 2)
-    ]
+    # These make panels, unless `by` asks for them along x.
+    panelled = {"automaton.name", "task.name"}
+    if "task.window" in runs and runs["task.window"].nunique() <= 2:
+        panelled.add("task.window")
+    along_x = set(axes.swept_keys(runs)) - (panelled - {by})
+    keys = [key for key in axes.setting_keys(runs) if key in along_x]
     return sorted(keys, key=lambda key: (key != by, -runs[key].nunique()))
 
 
@@ -78,7 +71,7 @@ def sections(table: pd.DataFrame, runs: pd.DataFrame, by: str | None) -> list[Se
     if not (runs["status"] == "finished").any():
         return [coverage.section(table, runs)]
     scores = grouped(by_rule(runs))
-    arguments = [key for key in plottable(runs) if key in axes.learner_keys(runs)[1:]]
+    arguments = [key for key in axes.swept_keys(runs) if key in axes.learner_keys(runs)[1:]]
     errors = capacity.section(scores, [str(by)] if by in arguments else arguments)
     structure = limits.structure_section(scores)
     curved = _curves(runs, scores, by)

@@ -43,10 +43,6 @@ def _metrics(table: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
     return table.reindex(columns=list(names)).astype(float)
 
 
-def _text(table: pd.DataFrame, key: str) -> pd.Series:
-    return axes.spelled(table.get(key, pd.Series(None, table.index, object)))
-
-
 def _margin(table: pd.DataFrame, floor: pd.Series) -> pd.Series:
     """Half the width of the score's 95% interval. R² has only that of its skill."""
     ends = _metrics(table, ["accuracy_low", "accuracy_high", "skill_low", "skill_high"])
@@ -86,7 +82,9 @@ def tidy(table: pd.DataFrame) -> pd.DataFrame:
         for name, metrics in _MEASURES.items()
     }
     runs = table.drop(columns=[*keys, *measures, *SCHEMES, "trivial", "control"], errors="ignore")
-    runs = pd.concat([runs, pd.DataFrame({k: _text(table, k) for k in keys} | measures)], axis=1)
+    runs = pd.concat(
+        [runs, pd.DataFrame({k: axes.column(table, k) for k in keys} | measures)], axis=1
+    )
     runs = runs.assign(**_sizes_as_asked(runs)).copy()
     runs["contested"] = runs["run_key"].isin(versions.index[versions > 1])
     runs["rule"] = axes.name_rules(runs)
@@ -98,7 +96,7 @@ def tidy(table: pd.DataFrame) -> pd.DataFrame:
     runs["estimated"] = _metrics(table, ["sensitivity"])["sensitivity"].isna()
     # A failed run may lack what the runs beside it know.
     for flag, owner in (("trivial", ["setting", "rule"]), ("control", ["learner"])):
-        runs[flag] = _text(table, flag) == "true"
+        runs[flag] = axes.column(table, flag) == "true"
         runs[flag] = runs.groupby(owner, observed=True)[flag].transform("any")
     for scheme, order in CLASSES.items():
         labels = table.get(scheme, pd.Series(None, table.index, object))
@@ -138,7 +136,7 @@ def best(scores: pd.DataFrame, within: Sequence[str] = ()) -> pd.DataFrame:
 
 def stack(*frames: pd.DataFrame) -> pd.DataFrame:
     """Join scores of different learners, keeping the learners in the order given."""
-    order = [name for frame in frames for name in frame["learner"].sort_values().unique()]
+    order = [name for frame in frames for name in axes.values(frame["learner"])]
     joined = pd.concat([frame.astype({"learner": str}) for frame in frames], ignore_index=True)
     return joined.assign(learner=pd.Categorical(joined["learner"], order, ordered=True))
 
@@ -146,6 +144,10 @@ def stack(*frames: pd.DataFrame) -> pd.DataFrame:
 def marked_controls(scores: pd.DataFrame) -> pd.DataFrame:
     controls = scores[scores["control"]]
     return controls.assign(learner=controls["learner"].astype(str) + " (control)")
+
+
+def controls_last(scores: pd.DataFrame) -> pd.DataFrame:
+    return stack(scores[~scores["control"]], marked_controls(scores))
 
 
 def with_best(scores: pd.DataFrame, most: int) -> pd.DataFrame:
@@ -192,10 +194,10 @@ def with_units(scores: pd.DataFrame, within: str = "setting") -> pd.DataFrame:
     Mirroring needs a target that it maps to itself, and swapping 0 with 1 needs a density of
     one half and no fixed boundary. Nothing is assumed of a user's own task.
     """
-    task, boundary = scores["task.name"], _text(scores, "automaton.boundary")
-    odd = _text(scores, "automaton.width").str.endswith(tuple("13579")).astype(bool)
+    task, boundary = scores["task.name"], axes.column(scores, "automaton.boundary")
+    odd = axes.column(scores, "automaton.width").str.endswith(tuple("13579")).astype(bool)
     centred = task.isin(_CENTRED_TASKS) & (odd | boundary.isin(["periodic", "infinite"]))
-    fair = (_text(scores, "data.density") == "0.5") & (boundary != "fixed")
+    fair = (axes.column(scores, "data.density") == "0.5") & (boundary != "fixed")
     respects = pd.DataFrame(
         {
             "mirror": task.isin(_GLOBAL_TASKS) | centred,

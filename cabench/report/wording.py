@@ -54,6 +54,16 @@ def quoted(cell: Any, counted: bool = True) -> str:
     return decimal(cell.skill) + (f" ({'; '.join(beside)})" if beside else "")
 
 
+def absence(cell: Any) -> str:
+    """Why a row of `class_means` has no skill."""
+    return "trivial" if cell.trivial == cell.N else "withheld" if cell.n else "no score"
+
+
+def drawn_of(drawn: int, total: int, nouns: str = "settings") -> str:
+    """The end of a caption, if its figure leaves something out."""
+    return when(drawn < total, f" {drawn} of {total} {nouns} are drawn; the table has all.")
+
+
 def named(group: str) -> str:
     """A class, a rule, a family or a recorded file, as a sentence calls it."""
     if group in WOLFRAM_CLASSES:

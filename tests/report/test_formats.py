@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 
 import pandas as pd
 import pytest
@@ -35,6 +36,13 @@ def test_the_short_formats_show_the_floor_and_any_recall(name, table, capsys):
     assert "baseline" in plain
     assert "unseen" not in plain
     assert "unseen" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("name", ["table", "latex"])
+def test_the_short_formats_are_sorted_by_their_keys(name, capsys):
+    write_table(sweep(model=["svm", "knn"], rule=[110, 30]), name, None)
+    rows = re.findall(r"^(\d+) .* (svm|knn) ", capsys.readouterr().out, re.MULTILINE)
+    assert rows == [("30", "knn"), ("30", "svm"), ("110", "knn"), ("110", "svm")]
 
 
 def test_bad_formats_and_outputs(table, tmp_path):

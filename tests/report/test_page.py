@@ -15,7 +15,7 @@ AWKWARD = r"=<i>a_b</i> $\x$ & 5%"
 
 @pytest.fixture(scope="module")
 def page(tmp_path_factory):
-    table = sweep(rule=[30, 108], horizon=[3, 5], model=["tree", AWKWARD])
+    table = sweep(rule=[4, 30, 90, 108, 110], horizon=[3, 5], model=["tree", AWKWARD])
     failed = pd.DataFrame([run(rule=30, seed=1, status="failed", reason="[x] <i>#1</i> ~^")])
     return write_report(pd.concat([table, failed]), tmp_path_factory.mktemp("r"), title=AWKWARD)
 
@@ -23,7 +23,7 @@ def page(tmp_path_factory):
 def test_every_figure_and_table_has_both_files(page):
     for folder, first, second in (("figures", "pdf", "png"), ("tables", "csv", "tex")):
         stems = [{f.stem for f in page.parent.glob(f"{folder}/*.{end}")} for end in (first, second)]
-        assert stems[0] == stems[1] > {"skill-by-rule", "skill-against-task-horizon"}
+        assert stems[0] == stems[1] > {"skill-by-wolfram-class", "skill-against-task-horizon"}
     assert f"'{AWKWARD}" in (page.parent / "tables/rules.csv").read_text()
 
 
@@ -40,8 +40,11 @@ def test_in_a_browser(page):
         assert tab.inner_text("h1") == AWKWARD
         assert tab.locator("i").count() == 0
         assert "best learner's skill" in tab.inner_text("#findings")
-        heat_map = tab.locator("#figure-skill-by-rule img").bounding_box()
-        assert heat_map["y"] + heat_map["height"] < 800
+        for scheme in ("Wolfram", "Li-Packard"):
+            tab.get_by_label(scheme, exact=True).check()
+            heat_map = tab.locator(f"#figure-skill-by-{scheme.lower()}-class img").bounding_box()
+            assert heat_map["y"] + heat_map["height"] < 800 - tab.evaluate("scrollY")
+            assert tab.locator("#skill figure:visible").count() == 1
         assert tab.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
         assert tab.evaluate("document.documentElement.scrollWidth") <= 1280
         for link in tab.evaluate("[...document.links].map(a => a.getAttribute('href'))"):

@@ -257,6 +257,13 @@ def test_limits_set_the_others_beside_the_best_classical_learner():
     assert "cnn in 0, parity in 1 and rule_induction (control) in 1" in section.findings[0]
 
 
+def test_a_class_beside_the_other_learners_says_how_many_rules_it_has():
+    rules = [*CHAOTIC, *PERIODIC, 10]
+    runs = [run(None if r < 3 else 0.5, rule=r, model=m) for r in rules for m in ("tree", "cnn")]
+    text = printed(limits.structure_section(scores_of(runs)), "limits")
+    assert (text.count("7 of 9 rules"), text.count("8 of 8 rules")) == (2, 2)
+
+
 def test_ceilings_count_the_learners_that_reach_them():
     ceilings = {30: 0.76, 90: 0.9, 110: 1.0}
     section = limits.ceiling_section(
@@ -297,6 +304,28 @@ def test_tuned_values_at_an_edge_are_counted():
         0.75,
     ]
     assert "tree's C" in section.text[0]
+
+
+def test_a_regressor_is_placed_in_the_range_that_it_was_searched_in():
+    spaces = {
+        "model.search.C": '{"high":100.0,"log":true,"low":0.1}',
+        "model.regressor_search.C": '{"high":1.0,"log":true,"low":0.001}',
+        "tuned.C": 1.0,
+    }
+    runs = [run(**spaces), regression(0.5, tuned_at_edge="C:high", **spaces)]
+    table = frame(tuning.section(tidy(pd.DataFrame(runs))), "tuned-values").set_index("range")
+    assert table[["learner", "at high edge"]].T.to_dict("list") == {
+        "0.1, 100": ["tree", 0],
+        "0.001, 1": ["tree (regression)", 1],
+    }
+
+
+def test_the_ranges_that_a_pin_removes_are_no_swept_keys():
+    ranges = {f"model.{name}.C": '{"high":9,"low":1}' for name in ("search", "regressor_search")}
+    runs = tidy(pd.DataFrame([run(**ranges), run(**{"model.params.C": 3})]))
+    assert axes.swept_keys(runs) == ["model.params.C"]
+    assert runs["learner"].tolist() == ["tree", "tree (C=3)"]
+    assert axes.name_learners(runs, apart="model.params.C").nunique() == 1
 
 
 @pytest.mark.parametrize("values", [["1.0", "sqrt"], [1.0, 0.5]])

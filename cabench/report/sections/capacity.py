@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from cabench.report import axes, canvas, lines
 from cabench.report.blocks import Figure, Section, Table, score_columns
 from cabench.report.scores import FEWEST_RULES, SHOWN
-from cabench.report.wording import SEEN_LIMIT, count, listing, named, recall, when
+from cabench.report.wording import SEEN_LIMIT, count, drawn_of, listing, named, recall, when
 
 _MOST_PANELS = 8
 _CLEAR_LOSS = 0.02
@@ -32,7 +32,7 @@ def _draw(
     key: str,
     styles: dict[str, dict[str, object]],
 ) -> None:
-    panel = lines.Panel(ax, list(means["x"].sort_values().unique()), key)
+    panel = lines.Panel(ax, axes.values(means["x"]), key)
     for group, line in means.groupby("group", observed=True):
         x, style = panel.x(line), styles[str(group)]
         colour = style["color"]
@@ -90,7 +90,7 @@ def section(scores: pd.DataFrame, keys: Sequence[str]) -> Section:
         return result
     drawn = drawn[:_MOST_PANELS]
     figure, panels_drawn = canvas.panels(len(drawn), 2.9, 2.7, across=4)
-    styles = canvas.styles(scores["group"].sort_values().unique())
+    styles = canvas.styles(axes.values(scores["group"]))
     for ax, (key, means, units) in zip(panels_drawn, drawn, strict=True):
         _draw(ax, means, units, key, styles)
     table = pd.concat(frames).astype({"panel": str})
@@ -103,8 +103,7 @@ def section(scores: pd.DataFrame, keys: Sequence[str]) -> Section:
     canvas.key(figure, entries | lines.recall_key(table))
     caption = "Training and test error against a learner's argument, each line on one set of rules."
     caption += when(table["n"].between(2, FEWEST_RULES - 1).any(), " Dots are single rules.")
-    if len(drawn) < (total := len(table.drop_duplicates(["key", "panel"]))):
-        caption += f" {len(drawn)} of {total} panels are drawn; the table has all."
+    caption += drawn_of(len(drawn), len(table.drop_duplicates(["key", "panel"])), "panels")
     columns = ["panel", "group", "key", "value", "train", *SHOWN, "n", "N", "recalled"]
     frame = score_columns(table[[*columns, "regression"]])
     result.items += [

@@ -20,7 +20,7 @@ from cabench.report.scores import (
     with_best,
     with_units,
 )
-from cabench.report.wording import count, listing, named, quoted, when
+from cabench.report.wording import count, drawn_of, listing, named, quoted, when
 
 _MOST_LEARNERS = 18
 _MOST_TESTED = 60
@@ -122,10 +122,7 @@ def section(scores: pd.DataFrame, leads: bool = True) -> Section:
     result = Section("skill", f"Skill by {'class' if by_class else 'rule'} and learner")
     shown = axes.featured(scores, 3 if scores["group"].nunique() <= 6 else 2)
     tested = scores[scores["setting"].isin(axes.featured(scores, _MOST_TESTED))]
-    settings = scores["setting"].nunique()
-    some = when(
-        len(shown) < settings, f" {len(shown)} of {settings} settings are drawn; the table has all."
-    )
+    some = drawn_of(len(shown), scores["setting"].nunique())
     tables = []
     for scheme in SCHEMES if by_class else ["wolfram_class"]:
         name = f"skill-by-{SCHEMES[scheme].lower()}-class" if by_class else "skill-by-rule"
@@ -133,9 +130,8 @@ def section(scores: pd.DataFrame, leads: bool = True) -> Section:
         means = class_means(with_best(grouped(scores, scheme), _MOST_LEARNERS))
         rules = when(means["N"].max() > 1, " Under a class: how many of its rules have a skill.")
         drawing = heatmap.heat_map(means[means["setting"].isin(shown)])
-        result.items.append(
-            Figure(name, f"Skill by {subject} and learner. {heatmap.KEY}{rules}{some}", drawing)
-        )
+        caption = f"Skill by {subject} and learner. {heatmap.KEY}{rules}{some}"
+        result.items.append(Figure(name, caption, drawing, tab=when(by_class, SCHEMES[scheme])))
         columns = ["setting", "group", "learner", *SHOWN, "n", "N", "trivial"]
         frame = score_columns(means[[*columns, "recalled", "regression"]])
         tables.append(Table(name, f"Skill by {subject} and learner.", frame, folded=True))

@@ -6,7 +6,7 @@ from matplotlib.collections import LineCollection
 from scipy.cluster import hierarchy
 from sklearn.metrics import adjusted_rand_score
 
-from cabench.report import canvas
+from cabench.report import axes, canvas
 from cabench.report.blocks import Figure, Section, Table
 from cabench.report.scores import SCHEMES, by_unit, with_units
 from cabench.report.wording import count, listing
@@ -40,7 +40,7 @@ def _figure(tree: np.ndarray, rules: pd.DataFrame, schemes: list[str], clusters:
     ax.axhline(tree[-clusters:, 2][:2].mean() / tree[-1, 2], color="0.6", ls="--", linewidth=0.7)
     entries = {}
     for row, scheme in enumerate(schemes, 1):
-        styles = canvas.styles(rules[scheme].sort_values().unique())
+        styles = canvas.styles(axes.values(rules[scheme]))
         for label, own in rules.groupby(scheme, observed=True):
             style = canvas.dot(styles[str(label)], markersize=4.5)
             ax.plot(own.index, np.full(len(own), -0.08 * row), **style)

@@ -16,7 +16,7 @@ def missing(runs: pd.DataFrame) -> pd.DataFrame:
     """The gaps in each experiment's grid of settings, learners, rules and seeds, by family."""
     rows = []
     for (experiment, _), own in runs.groupby(["experiment", "automaton.name"], observed=True):
-        sides = [own[key].sort_values().unique() for key in _GRID]
+        sides = [axes.values(own[key]) for key in _GRID]
         if len(own.drop_duplicates(_GRID)) == math.prod(map(len, sides)):
             continue
         settings, learners, rules, seeds = sides

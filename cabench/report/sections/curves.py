@@ -8,8 +8,8 @@ import pandas as pd
 
 from cabench.report import axes, canvas, lines
 from cabench.report.blocks import Figure, Section, Table, score_columns
-from cabench.report.scores import FEWEST_RULES, SHOWN, best, marked_controls, stack
-from cabench.report.wording import SEEN_LIMIT, named, quoted, when
+from cabench.report.scores import FEWEST_RULES, SHOWN, best, controls_last
+from cabench.report.wording import SEEN_LIMIT, drawn_of, named, quoted, when
 
 _MOST_PANELS = 6
 _MOST_LEARNERS = 16
@@ -23,16 +23,8 @@ _TITLES = {
 }
 
 
-def slug(key: str) -> str:
+def _slug(key: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", key.lower())[:60].strip("-")
-
-
-def _values(scores: pd.DataFrame) -> list[str]:
-    return list(scores["x"].sort_values().unique())
-
-
-def _some(drawn: int, total: int) -> str:
-    return when(drawn < total, f" {drawn} of {total} settings are drawn; the table has all.")
 
 
 def _by_group(
@@ -40,7 +32,7 @@ def _by_group(
 ) -> matplotlib.figure.Figure:
     count = units["panel"].nunique()
     figure, panels = canvas.panels(count, 3.7 if count > 1 else 6.6, 3.1)
-    groups = list(units["group"].sort_values().unique())
+    groups = axes.values(units["group"])
     styles, shifts = canvas.styles(groups), lines.shifts(groups)
     withholding = 2 * units["n"] < units["N"]
     drawn = units[units["kept"] | withholding]
@@ -49,7 +41,7 @@ def _by_group(
     few = few[~withholding[few.index]] if not withholding.all() else few
     scale = pd.concat([means[means["panel"].isin(units["panel"])], few, drawn[["seen"]]])
     for ax, (name, own) in zip(panels, drawn.groupby("panel", observed=True), strict=True):
-        panel = lines.Panel(ax, _values(scores), key)
+        panel = lines.Panel(ax, axes.values(scores["x"]), key)
         for group, rules in own.groupby("group", observed=True):
             line = means[(means["panel"] == name) & (means["group"] == group)]
             style = styles[str(group)]
@@ -71,10 +63,10 @@ def _by_learner(scores: pd.DataFrame, means: pd.DataFrame, key: str) -> matplotl
     groups = means["group"].nunique()
     across = groups if groups <= 4 and cells.ngroups % groups == 0 else 4
     figure, panels = canvas.panels(cells.ngroups, 2.9, 2.4, across)
-    learners = list(means["learner"].sort_values().unique())
+    learners = axes.values(means["learner"])
     styles, shifts = canvas.styles(learners), lines.shifts(learners)
     for ax, ((name, group), own) in zip(panels, cells, strict=True):
-        panel = lines.Panel(ax, _values(scores), key)
+        panel = lines.Panel(ax, axes.values(scores["x"]), key)
         for learner, line in own.groupby("learner", observed=True):
             panel.mean(line, styles[str(learner)] | {"linewidth": 1, "ms": 3}, shifts[learner])
         panel.finish(f"{lines.label(str(group), own)}\n{name}", own, means, "skill")
@@ -103,7 +95,7 @@ def _contrast(scored: pd.DataFrame, key: str) -> str | None:
 def _finding(means: pd.DataFrame, key: str) -> str | None:
     """From one end of the key to the other, for the lines that end highest and lowest."""
     scored = means.dropna(subset="skill")
-    values = _values(scored)
+    values = axes.values(scored["x"])
     if any(axes.number(value) is None for value in values):
         return _contrast(scored, key)
     fair = [x for x in values[1:] if key != "task.horizon" or not axes.is_power_of_two(x)]
@@ -119,7 +111,7 @@ def _finding(means: pd.DataFrame, key: str) -> str | None:
         for end in (ends if len(ends) < 3 else [ends[0], ends[-1]])
     ]
     span = f"From {axes.phrase(key, values[0])} to {values[-1]} ({means['panel'].iloc[0]})"
-    others = when(len(ends) > 2, " No line ends higher or lower.")
+    others = when(len(ends) > 2, " The other means end between these.")
     return f"{span}, the best skill goes {', and '.join(parts)}.{others}" if parts else None
 
 
@@ -138,33 +130,33 @@ def _add_groups(section: Section, scores: pd.DataFrame, key: str, label: str) ->
     shown = axes.featured(scores[scores["panel"].isin(units["panel"])], _MOST_PANELS, "panel")
     drawn = units[units["panel"].isin(shown)]
     means = lines.with_intervals(means, drawn)
-    caption = f"{label[0].upper() + label[1:]} against {key}."
+    caption = subject = f"{label[0].upper() + label[1:]} against {key}."
     if means["N"].max() > 1:
         caption += (
             " A line is the mean over the rules that have a skill all along it, with a 95% "
             f"bootstrap interval from {FEWEST_RULES} rules up. Faint marks are single rules, shown "
             "when there are fewer, or in place of a mean that would cover under half of a class."
         )
-    caption += _some(len(shown), units["panel"].nunique())
+    caption += drawn_of(len(shown), units["panel"].nunique())
     caption += when(lines.recall_key(drawn), lines.RECALL)
-    name = f"skill-against-{slug(key)}"
+    name = f"skill-against-{_slug(key)}"
     section.items += [
         Figure(name, caption, _by_group(scores, drawn, means, key, label)),
-        _table(name, f"{label[0].upper() + label[1:]} against {key}.", means, key),
+        _table(name, subject, means, key),
     ]
     return means[means["panel"].isin(shown)]
 
 
 def _add_learners(section: Section, scores: pd.DataFrame, key: str, draw: bool) -> None:
     means = lines.means(lines.points(scores))
-    name = f"learners-against-{slug(key)}"
+    name = f"learners-against-{_slug(key)}"
     drawn = means.dropna(subset="skill")
     if draw and len(drawn) and drawn["learner"].nunique() <= _MOST_LEARNERS:
         rows = max(1, 8 // drawn["group"].nunique())
         shown = axes.featured(scores[scores["panel"].isin(drawn["panel"])], rows, "panel")
         drawn = drawn[drawn["panel"].isin(shown)]
         caption = f"Each learner against {key}. A panel's lines share one set of rules."
-        caption += _some(len(shown), means["panel"].nunique())
+        caption += drawn_of(len(shown), means["panel"].nunique())
         caption += when(lines.recall_key(drawn), lines.RECALL)
         section.items.append(Figure(name, caption, _by_learner(scores, drawn, key)))
     if len(means):
@@ -172,7 +164,7 @@ def _add_learners(section: Section, scores: pd.DataFrame, key: str, draw: bool) 
 
 
 def _section(key: str) -> Section:
-    return Section(f"by-{slug(key)}", _TITLES.get(key, f"Skill by {key}"))
+    return Section(f"by-{_slug(key)}", _TITLES.get(key, f"Skill by {key}"))
 
 
 def setting_section(scores: pd.DataFrame, key: str, in_detail: bool) -> Section:
@@ -188,14 +180,14 @@ def setting_section(scores: pd.DataFrame, key: str, in_detail: bool) -> Section:
         findings = (_finding(own, key) for _, own in means.groupby("panel", observed=True))
         section.findings += [text for text in findings if text and key != "seed"][:2]
     if scores["learner"].nunique() > 1 or rivals.empty:
-        _add_learners(section, stack(rivals, marked_controls(scores)), key, in_detail)
+        _add_learners(section, controls_last(scores), key, in_detail)
     return section
 
 
 def learner_section(scores: pd.DataFrame, key: str) -> Section:
     """The learners along x."""
     section = _section(key)
-    scores = stack(scores[~scores["control"]], marked_controls(scores))
+    scores = controls_last(scores)
     scores = scores.assign(x=scores["learner"], panel=scores["setting"], learner="each")
     _add_groups(section, scores, key, "skill")
     return section
@@ -204,7 +196,7 @@ def learner_section(scores: pd.DataFrame, key: str) -> Section:
 def rule_section(scores: pd.DataFrame, key: str) -> Section:
     """The rules along x, in the order of the key that picks them."""
     section = _section(key)
-    scores = stack(scores[~scores["control"]], marked_controls(scores))
+    scores = controls_last(scores)
     order = scores.sort_values([key, "rule"])["rule"].astype(str).unique()
     x = pd.Categorical(scores["rule"].astype(str), order, ordered=True)
     units = scores.assign(x=x, panel=scores["setting"]).dropna(subset="skill")
@@ -212,7 +204,7 @@ def rule_section(scores: pd.DataFrame, key: str) -> Section:
         return section
     units = units[units["panel"].isin(axes.featured(units, 3))]
     figure, panels = canvas.panels(units["panel"].nunique(), 10, 2.8, across=1)
-    styles = canvas.styles(units["learner"].sort_values().unique())
+    styles = canvas.styles(axes.values(units["learner"]))
     for ax, (name, own) in zip(panels, units.groupby("panel", observed=True), strict=True):
         panel = lines.Panel(ax, list(order), "rule")
         for learner, line in own.groupby("learner", observed=True):
@@ -220,5 +212,5 @@ def rule_section(scores: pd.DataFrame, key: str) -> Section:
         panel.finish(name, own, units, "skill")
     canvas.key(figure, styles | lines.recall_key(units))
     caption = f"Each learner's skill by {key}." + when(lines.recall_key(units), lines.RECALL)
-    section.items.append(Figure(f"skill-against-{slug(key)}", caption, figure))
+    section.items.append(Figure(f"skill-against-{_slug(key)}", caption, figure))
     return section

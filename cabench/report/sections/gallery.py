@@ -78,7 +78,7 @@ def _cell(score: Any) -> dict[str, Any]:
 
 
 def _grid(setting: str, scores: pd.DataFrame) -> Grid:
-    learners = list(scores["learner"].sort_values().unique())
+    learners = axes.values(scores["learner"])
     columns = ["rule", "learner", "chosen", "trivial", "picture", *SCHEMES, *SHOWN]
     rules: dict[Any, dict[Any, Any]] = {}
     for score in scores.sort_values([*SCHEMES, "rule"])[columns].itertuples():

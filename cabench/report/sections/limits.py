@@ -5,7 +5,7 @@ import pandas as pd
 from cabench.report import axes, canvas, heatmap, lines
 from cabench.report.blocks import Figure, Section, Table, score_columns
 from cabench.report.scores import SHOWN, best, class_means, grouped, marked_controls, stack
-from cabench.report.wording import SEEN_LIMIT, count, listing, named, when
+from cabench.report.wording import SEEN_LIMIT, count, drawn_of, listing, named, when
 
 _BEST_CLASSICAL = "best classical"
 _MOST_RULES = 16
@@ -42,7 +42,7 @@ def ceiling_section(scores: pd.DataFrame) -> Section:
         return result
     result.findings.append(_nearness(capped))
     figure, (ax,) = canvas.panels(1, 5, 3.6)
-    styles = canvas.styles(capped["group"].sort_values().unique())
+    styles = canvas.styles(axes.values(capped["group"]))
     ax.vlines(capped["ceiling"], capped["floor"], capped["score"], color="0.85", linewidth=0.6)
     ax.plot(capped["ceiling"], capped["floor"], "_", color="0.6")
     for (group, hollow), own in capped.groupby(
@@ -115,6 +115,7 @@ def structure_section(scores: pd.DataFrame) -> Section:
     caption = (
         "The best classical learner, chosen for each rule by validation score, beside the others. "
         + heatmap.KEY
+        + drawn_of(shown["setting"].nunique(), means["setting"].nunique())
     )
     columns = ["setting", "group", "learner", *SHOWN, "n", "N", "recalled", "regression"]
     result.items += [

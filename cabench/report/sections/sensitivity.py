@@ -48,13 +48,9 @@ def _finding(table: pd.DataFrame) -> str:
         rho = table["Spearman, sensitivity"]
         span = " to ".join(dict.fromkeys(decimal(end) for end in (rho.min(), rho.max())))
         undecided = f" Weighing it against the class takes {_FEWEST_FOR_VERDICT} rules."
+        scope = f"over {len(table)} settings" if len(table) > 1 else f"for {table['setting'][0]}"
         return (
-            f"The best skill's rank correlation with the target's sensitivity is {span}"
-            + (
-                f" over {len(table)} settings."
-                if len(table) > 1
-                else f" for {table['setting'][0]}."
-            )
+            f"The best skill's rank correlation with the target's sensitivity is {span} {scope}."
             + when("R², Wolfram" in table, undecided)
         )
     table = table.dropna(subset="better")
@@ -80,7 +76,7 @@ def _finding(table: pd.DataFrame) -> str:
 def _figure(units: pd.DataFrame) -> Figure:
     settings = units.groupby("setting", observed=True)
     figure, panels = canvas.panels(settings.ngroups, 3.5 if settings.ngroups > 1 else 5.6, 2.9)
-    styles = canvas.styles(units["group"].sort_values().unique())
+    styles = canvas.styles(axes.values(units["group"]))
     for ax, (setting, own) in zip(panels, settings, strict=True):
         recalled = own["seen"] > SEEN_LIMIT
         for (group, hollow), rules in own.groupby(["group", recalled], observed=True):

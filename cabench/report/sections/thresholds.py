@@ -53,7 +53,7 @@ def _reaches(winners: pd.DataFrame) -> pd.DataFrame:
     rows = []
     columns = ["rule", "x", "wolfram_class", "trivial", "regression", *SHOWN]
     for panel, own in winners.groupby("panel", observed=True):
-        horizons = list(own["x"].sort_values().unique())
+        horizons = axes.values(own["x"])
         cells = {(cell.rule, cell.x): cell for cell in own[columns].itertuples()}
         for rule, label in own.drop_duplicates("rule")[["rule", "wolfram_class"]].to_numpy():
             found: list[Any] = [cells.get((rule, horizon)) for horizon in horizons]
@@ -166,7 +166,7 @@ def _noise_figure(winners: pd.DataFrame, levels: dict[str, float]) -> Figure:
         if pd.notna(label):
             styles[rule]["color"] = canvas.styles([label])[label]["color"]
     for ax, (name, own) in zip(panels, winners.groupby("panel", observed=True), strict=True):
-        panel = lines.Panel(ax, list(own["x"].sort_values().unique()), "automaton.noise")
+        panel = lines.Panel(ax, axes.values(own["x"]), "automaton.noise")
         for rule, line in own.sort_values("x").groupby("rule", observed=True):
             recalled = line["seen"] > SEEN_LIMIT
             panel.mean(line.assign(recalled=recalled), styles[str(rule)] | {"linewidth": 1.1})

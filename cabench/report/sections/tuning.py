@@ -3,17 +3,19 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from cabench.report import axes, canvas
 from cabench.report.blocks import Figure, Section, Table
-from cabench.report.wording import listing
+from cabench.report.wording import drawn_of, listing, when
 
 _MOST_ROWS = 40
 _BINS = 24
 _OFTEN = 0.5
+_INSIDE, _AT_EDGE = "#0072B2", "#D55E00"
 
 
 @dataclass(frozen=True)
@@ -33,56 +35,56 @@ class Landing:
 
 
 def _landings(runs: pd.DataFrame) -> Iterator[Landing]:
-    names = [
-        column.removeprefix("tuned.") for column in runs.columns if column.startswith("tuned.")
-    ]
-    for learner, own in runs.groupby("learner", observed=True):
-        marks = (
-            "," + own.get("tuned_at_edge", pd.Series("", own.index)).fillna("").astype(str) + ","
-        )
+    names = [key.removeprefix("tuned.") for key in runs.columns if key.startswith("tuned.")]
+    # A learner that has a regressor_search uses it, in place of its search, for regression.
+    has_own = (runs.filter(like="model.regressor_search.") != axes.UNSET).any(axis=1)
+    searches = np.where(runs["regression"] & has_own, "regressor_search", "search")
+    for (learner, search), own in runs.groupby(["learner", searches], observed=True):
+        title = str(learner) + when(search != "search", " (regression)")
+        edges = axes.column(own, "tuned_at_edge").astype(str).str.split(",")
         for name in names:
-            space = json.loads(own.iloc[0].get(f"model.search.{name}", "null"))
+            space = json.loads(own.iloc[0].get(f"model.{search}.{name}", "null"))
             values = own[f"tuned.{name}"]
             if not isinstance(space, dict) or values.isna().all():
                 continue
-            if "low" in space:
-                numbers = pd.to_numeric(values).dropna()
-                scale = np.log if space.get("log") or space.get("steps") else np.asarray
-                first, last = scale([space["low"], space["high"]])
-                places = pd.Series((scale(numbers) - first) / (last - first or 1))
-                labels, typical = (
-                    [f"{space['low']:g}", f"{space['high']:g}"],
-                    f"{numbers.median():.3g}",
-                )
-            else:
-                labels = [c if isinstance(c, str) else json.dumps(c) for c in space["choices"]]
-                spots = dict(zip(_compact(labels), np.linspace(0, 1, len(labels)), strict=True))
-                texts = axes.spelled(values).astype(str)
-                places, typical = pd.Series(_compact(list(texts))).map(spots), texts.mode()[0]
+            place = _in_range if "low" in space else _among_choices
             low, high = (
-                marks.str.contains(f",{name}:{e},", regex=False).mean() for e in ("low", "high")
+                sum(f"{name}:{end}" in marks for marks in edges) / len(own)
+                for end in ("low", "high")
             )
-            yield Landing(str(learner), name, labels, places.dropna(), typical, low, high)
+            yield Landing(title, name, *place(values, space), low, high)
 
 
-def _compact(texts: list[str]) -> list[str]:
+def _in_range(values: pd.Series, space: dict[str, Any]) -> tuple[list[str], pd.Series, str]:
+    numbers = pd.to_numeric(values).dropna()
+    scale = np.log if space.get("log") or space.get("steps") else np.asarray
+    first, last = scale([space["low"], space["high"]])
+    places = pd.Series((scale(numbers) - first) / (last - first or 1))
+    return [f"{space['low']:g}", f"{space['high']:g}"], places, f"{numbers.median():.3g}"
+
+
+def _among_choices(values: pd.Series, space: dict[str, Any]) -> tuple[list[str], pd.Series, str]:
+    labels = [c if isinstance(c, str) else json.dumps(c) for c in space["choices"]]
+    spots = dict(zip(map(_compact, labels), np.linspace(0, 1, len(labels)), strict=True))
+    texts = axes.spelled(values).astype(str)
+    return labels, texts.map(_compact).map(spots).dropna(), texts.mode()[0]
+
+
+def _compact(text: str) -> str:
     """A choice is spelled with or without spaces and ".0", depending on its column's type."""
-    return [text.replace(" ", "").removesuffix(".0") for text in texts]
+    return text.replace(" ", "").removesuffix(".0")
 
 
-def _figure(landings: list[Landing]) -> Figure:
+def _figure(every: list[Landing]) -> Figure:
+    landings = every[:_MOST_ROWS]
     figure, (ax,) = canvas.panels(1, 7.5, 0.5 + 0.27 * len(landings))
     for y, landing in enumerate(landings):
         shares = (np.round(landing.places * _BINS) / _BINS).value_counts(normalize=True)
-        edge = ((shares.index == 0) & (landing.low > 0)) | (
-            (shares.index == 1) & (landing.high > 0)
-        )
-        colours = np.where(edge, "#D55E00", "#0072B2")
+        edges = [place for place, share in enumerate((landing.low, landing.high)) if share]
+        colours = np.where(shares.index.isin(edges), _AT_EDGE, _INSIDE)
         ax.scatter(shares.index, [y] * len(shares), 130 * shares, colours, linewidths=0, zorder=3)
-        labels = landing.labels
-        for x, label in list(zip(np.linspace(0, 1, len(labels)), labels, strict=True))[
-            :: 1 + len(labels) // 10
-        ]:
+        places, step = np.linspace(0, 1, len(landing.labels)), 1 + len(landing.labels) // 10
+        for x, label in zip(places[::step], landing.labels[::step], strict=True):
             ax.text(x + 0.018, y - 0.08, axes.clip(label, 12), size=6, color=canvas.GREY)
     rows = range(len(landings))
     ax.hlines(rows, 0, 1, color="0.85", linewidth=0.7)
@@ -93,14 +95,13 @@ def _figure(landings: list[Landing]) -> Figure:
     ax.set_xlabel("place in the searched range")
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
-    dot = {"marker": "o", "linestyle": ""}
-    canvas.key(
-        figure, {"inside": dot | {"color": "#0072B2"}, "at an edge": dot | {"color": "#D55E00"}}
-    )
+    legend = {"inside": _INSIDE, "at an edge": _AT_EDGE}
+    canvas.key(figure, {n: canvas.dot({"color": c, "marker": "o"}) for n, c in legend.items()})
     caption = (
         "Where the tuned values landed, on the scale that each was searched on. A dot's area is "
         "its share of the learner's runs, trivial ones left out."
     )
+    caption += drawn_of(len(landings), len(every), "arguments")
     return Figure("tuned-values", caption, figure)
 
 
@@ -123,5 +124,5 @@ def section(runs: pd.DataFrame) -> Section:
         columns=["learner", "argument", "range", "runs", "typical", "at low edge", "at high edge"],
     )
     caption = "Each searched argument: its median or commonest value, and the shares at an edge."
-    result.items += [_figure(landings[:_MOST_ROWS]), Table("tuned-values", caption, frame, True)]
+    result.items += [_figure(landings), Table("tuned-values", caption, frame, True)]
     return result
