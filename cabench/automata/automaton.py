@@ -59,6 +59,11 @@ class Automaton:
             ),
             noise=abs(probability("automaton.noise", self.noise)),  # -0.0 would change the digest
         )
+        if self.boundary_state and self.boundary not in ("fixed", "infinite"):
+            raise InputError(
+                f"automaton.boundary_state={self.boundary_state} has no effect with "
+                f"automaton.boundary={self.boundary}; it applies to fixed and infinite"
+            )
 
     @property
     def dimensions(self) -> int:
@@ -128,15 +133,6 @@ class Automaton:
                 f"automaton.rule lists {len(self.table)} rules, more than the cells of "
                 f"automaton.width={width}; give at most one rule for each cell"
             )
-
-    def without_idle_settings(self) -> Self:
-        """Return self, but refuse a `boundary_state` that the boundary would ignore."""
-        if self.boundary_state and self.boundary not in ("fixed", "infinite"):
-            raise InputError(
-                f"automaton.boundary_state={self.boundary_state} has no effect with "
-                f"automaton.boundary={self.boundary}; it applies to fixed and infinite"
-            )
-        return self
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Automaton) and self.digest == other.digest

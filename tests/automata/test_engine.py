@@ -27,6 +27,12 @@ def lattices(automaton, shape, seed=0):
     return np.random.default_rng(seed).integers(automaton.states, size=shape, dtype=np.uint8)
 
 
+def bounded(automaton, boundary, state):
+    """The automaton on this boundary, with `state` past the edge if the boundary takes one."""
+    takes_state = boundary in ("fixed", "infinite")
+    return replace(automaton, boundary=boundary, boundary_state=state if takes_state else 0)
+
+
 def random_table(offsets, states, seed=0):
     rule = np.random.default_rng(seed).integers(states, size=states ** len(offsets))
     return custom(rule, offsets=offsets, states=states)
@@ -68,11 +74,7 @@ def test_random_offsets_states_and_shapes(dimensions, boundary):
     for case in range(cases):
         states = int(rng.choice([2, 2, 3, 4, 5, 7]))
         offsets = rng.permutation(box)[: rng.integers(1, 10 if states == 2 else 6)]
-        automaton = replace(
-            random_table(offsets, states, case),
-            boundary=boundary,
-            boundary_state=rng.integers(states),
-        )
+        automaton = bounded(random_table(offsets, states, case), boundary, rng.integers(states))
         count = int(rng.choice([1, 3, 8, 9, 67]))
         start = lattices(automaton, (count, *rng.integers(1, width + 1, dimensions)), case)
         assert_equals_twin(automaton, start, rng.integers(steps + 1), {0, count - 1})
@@ -106,7 +108,7 @@ STRUCTURED = [
 @pytest.mark.parametrize("boundary", BOUNDARIES)
 @pytest.mark.parametrize("automaton", STRUCTURED, ids=lambda automaton: str(automaton.rule)[:20])
 def test_rules_that_count_and_other_extremes(automaton, boundary):
-    automaton = replace(automaton, boundary=boundary, boundary_state=1)
+    automaton = bounded(automaton, boundary, 1)
     shape = {1: (11,), 2: (4, 5), 3: (2, 3, 2)}[automaton.dimensions]
     assert_equals_twin(automaton, lattices(automaton, (11, *shape)), 2, [0, 10])
 
@@ -125,7 +127,7 @@ def test_one_step_gives_every_entry_of_the_table(automaton):
 @pytest.mark.parametrize("width", [1, 2, 3])
 def test_radius_larger_than_the_width(width, boundary):
     for automaton in (random_table([-7, -2, 0, 3, 7], 2), random_table([-7, 1, 4, 6, 7], 5)):
-        automaton = replace(automaton, boundary=boundary, boundary_state=1)
+        automaton = bounded(automaton, boundary, 1)
         assert_equals_twin(automaton, lattices(automaton, (9, width)), 3)
 
 
@@ -192,7 +194,7 @@ def shifted_steps(automaton, start, steps):
     ],
 )
 def test_lattices_cut_into_tiles_strips_and_blocks(automaton, shape, steps, boundary):
-    automaton = replace(automaton, boundary=boundary, boundary_state=1)
+    automaton = bounded(automaton, boundary, 1)
     start = lattices(automaton, shape)
     assert np.array_equal(automaton.evolve(start, steps), shifted_steps(automaton, start, steps))
 

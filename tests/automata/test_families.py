@@ -194,7 +194,7 @@ def test_automata_are_immutable_and_equal_by_content():
     changes = [
         {"noise": 0.1},
         {"boundary": "infinite"},
-        {"boundary_state": 1},
+        {"boundary": "infinite", "boundary_state": 1},
         {"offsets": [1, 0]},
         {"table": [1, 1, 1, 0]},
     ]

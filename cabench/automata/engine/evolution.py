@@ -138,7 +138,7 @@ def _in_background(
             f"{steps} steps with automaton.boundary=infinite need a lattice of shape {shape}, "
             f"and at most {MAX_BACKGROUND_CELLS:,} cells can be added; take fewer steps"
         )
-    torus = replace(automaton, boundary="periodic")
+    torus = replace(automaton, boundary="periodic", boundary_state=0)
     patch = tuple(slice(margin, margin + size) for size in cells.shape[1:])
     for block in _blocks(len(cells), max(_BACKGROUND_BLOCK_CELLS // math.prod(shape), 1)):
         padded = np.full((len(cells[block]), *shape), automaton.boundary_state, np.uint8)

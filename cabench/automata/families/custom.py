@@ -54,9 +54,7 @@ def custom(
     else:
         spelling = rule_number(rule, states, entries)
         table = to_table(spelling, states, entries)
-    return Automaton(
-        neighbourhood, states, table, spelling, boundary, boundary_state, noise
-    ).without_idle_settings()
+    return Automaton(neighbourhood, states, table, spelling, boundary, boundary_state, noise)
 
 
 def _tabulate(rule: LocalRule, states: int, cells: int) -> Cells:

@@ -35,6 +35,4 @@ def hybrid(
     numbers = [elementary_number(part) for part in rules]
     table = np.stack([to_table(number, 2, 8) for number in numbers])
     spelling = f"[{','.join(map(str, numbers))}]"
-    return Automaton(
-        ELEMENTARY, 2, table, spelling, boundary, boundary_state, noise
-    ).without_idle_settings()
+    return Automaton(ELEMENTARY, 2, table, spelling, boundary, boundary_state, noise)

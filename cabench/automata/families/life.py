@@ -67,9 +67,7 @@ def _generations(
 
     spelling = f"B{''.join(map(str, birth))}/S{''.join(map(str, survival))}"
     spelling += (f"/C{states}" if states > 2 else "") + _SUFFIXES[neighbourhood]
-    return Automaton(
-        offsets, states, table, spelling, boundary, boundary_state, noise
-    ).without_idle_settings()
+    return Automaton(offsets, states, table, spelling, boundary, boundary_state, noise)
 
 
 def _parse(rule: object, neighbourhood: str, neighbours: int) -> tuple[list[int], list[int], int]:

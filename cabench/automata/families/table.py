@@ -53,6 +53,4 @@ def table(
                 f"{shown(rule)} with automaton.bit_order=lexicographic must be 0x and one bit for "
                 f"each of the {entries} entries (four to a hex digit), with automaton.states=2"
             )
-    return Automaton(
-        offsets, states, outputs, spelling, boundary, boundary_state, noise
-    ).without_idle_settings()
+    return Automaton(offsets, states, outputs, spelling, boundary, boundary_state, noise)

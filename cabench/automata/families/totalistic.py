@@ -7,7 +7,7 @@ from cabench.automata.automaton import Automaton
 from cabench.automata.cells import Cells
 from cabench.automata.neighbourhoods import Offsets, within_radius
 from cabench.automata.numbering import rule_number, to_table
-from cabench.errors import InputError
+from cabench.errors import flag
 
 
 def totalistic(
@@ -27,17 +27,14 @@ def totalistic(
     If `outer`, the sum leaves the cell out, and the digit is number `states * sum + cell`.
     """
     offsets = within_radius(radius, states, dimensions, neighbourhood)
-    if not isinstance(outer, bool):
-        raise InputError(f"automaton.outer={outer!r} must be true or false")
+    flag("automaton.outer", outer)
     states = int(states)
     cell, others = np.ogrid[:states, : (len(offsets) - 1) * (states - 1) + 1]
     digit = states * others + cell if outer else others + cell
     entries = int(digit.max()) + 1
     code = rule_number(rule, states, entries)
     outputs = tabulate_sums(to_table(code, states, entries)[digit], offsets, np.arange(states))
-    return Automaton(
-        offsets, states, outputs, code, boundary, boundary_state, noise
-    ).without_idle_settings()
+    return Automaton(offsets, states, outputs, code, boundary, boundary_state, noise)
 
 
 def tabulate_sums(outputs: Cells, offsets: Offsets, weights: NDArray[np.integer]) -> Cells:
