@@ -159,6 +159,15 @@ def test_the_noise_that_matches_a_chaotic_rule():
     assert section.findings[0].startswith("No chaotic rule")
 
 
+def test_the_noise_sentence_gives_the_skill_that_it_matched():
+    skills = {(30, 0): -0.1, (30, 0.1): -0.1, (4, 0): 1.0, (4, 0.1): 0.01}
+    scores = scores_of([run(s, rule=r, noise=n) for (r, n), s in skills.items()])
+    section = curves.setting_section(scores, "automaton.noise", False)
+    thresholds.add_noise(section, scores)
+    assert "is -0.10 (1 of 1 rule), which is chance and is taken as 0.02." in section.findings[0]
+    assert section.findings[0].endswith("between 0 and 0.1 for rule 4.")
+
+
 def test_capacity_names_who_overfits():
     outcomes = {("tree", 2): (0.7, 0.6), ("tree", 9): (1.0, 0.2), ("forest", 2): (0.7, 0.4)}
     outcomes["forest", 9] = (1.0, 0.8)
@@ -303,7 +312,7 @@ def test_tuned_values_at_an_edge_are_counted():
         0,
         0.75,
     ]
-    assert "tree's C" in section.text[0]
+    assert "C of tree" in section.text[0]
 
 
 def test_a_regressor_is_placed_in_the_range_that_it_was_searched_in():

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.collections import LineCollection
 from scipy.cluster import hierarchy
-from sklearn.metrics import adjusted_rand_score
 
 from cabench.report import axes, canvas
 from cabench.report.blocks import Figure, Section, Table
@@ -82,6 +81,8 @@ def section(scores: pd.DataFrame) -> Section:
     frame = pd.concat([*counts, members.rename("rules")], axis=1).reset_index()
     result.items.append(Table("clusters", "The clusters, and the classes of their rules.", frame))
     if schemes:
+        from sklearn.metrics import adjusted_rand_score  # Slow to load, for this line alone.
+
         indices = [
             f"{adjusted_rand_score(rules[s].cat.codes, cuts[s]):z.2f} with the {SCHEMES[s]} classes"
             for s in schemes

@@ -57,10 +57,12 @@ def section(table: pd.DataFrame, runs: pd.DataFrame) -> Section:
     result = Section("runs", "Runs")
     statuses = runs["status"].value_counts()
     trivial = (runs["trivial"] & (runs["status"] == "finished")).sum()
-    result.text.append(
-        f"{count(statuses.get('finished', 0), 'run')} finished. {trivial:,} of them are trivial: "
-        "one answer covers at least 99% of the cases, so they have no skill and are counted apart."
+    apart = (
+        f" In {trivial:,}, the task is trivial: one answer covers at least 99% of the cases, so "
+        "there is no skill, and they are counted apart."
     )
+    finished = count(statuses.get("finished", 0), "run")
+    result.text.append(f"{finished} finished.{when(trivial, apart)}")
     if repeats := len(table) - len(runs):
         result.text.append(f"Runs held by several experiments count once ({repeats:,} repeats).")
     settings = with_units(runs).groupby("setting", observed=True)

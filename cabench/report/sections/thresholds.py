@@ -200,9 +200,10 @@ def add_noise(section: Section, scores: pd.DataFrame) -> None:
             for noise, rules in list(crossings.items())[:_MOST_ANSWERS]
         ) + when(len(crossings) > _MOST_ANSWERS, "; the table has the other rules")
         if yardstick:
+            raised = when(level > yardstick.skill, f", which is chance and is taken as {level}")
             question = (
                 f"For {panel}, the best skill on the chaotic rules without noise is "
-                f"{quoted(yardstick)}. The noise that makes a simple rule as hard is"
+                f"{quoted(yardstick)}{raised}. The noise that makes a simple rule as hard is"
             )
         else:
             question = (

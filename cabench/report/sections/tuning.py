@@ -111,7 +111,7 @@ def section(runs: pd.DataFrame) -> Section:
     landings = list(_landings(searched))
     if not landings:
         return result
-    if often := [f"{r.learner}'s {r.argument}" for r in landings if max(r.low, r.high) > _OFTEN]:
+    if often := [f"{r.argument} of {r.learner}" for r in landings if max(r.low, r.high) > _OFTEN]:
         result.text.append(
             f"In most runs, these sit on an edge of their range: {listing(often)}. A wider range "
             "may score higher, unless the edge was only the first of many values that tie."
