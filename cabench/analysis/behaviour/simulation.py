@@ -103,7 +103,8 @@ def spread_damage(
     """
     n, *shape = lattices.shape
     sites = rng.integers(shape, size=(n, len(shape)))
-    damaged = alter(lattices, np.ravel_multi_index(sites.T, shape), automaton.states, rng)
+    flat_sites = np.asarray(np.ravel_multi_index(tuple(sites.T), shape))
+    damaged = alter(lattices, flat_sites, automaton.states, rng)
 
     to_centre, axes = np.array(shape) // 2 - sites, tuple(range(len(shape)))
     differences = []

@@ -5,7 +5,6 @@ What depends on only a few of the cells is kept small, and NumPy broadcasts it o
 
 from collections.abc import Sequence
 from functools import cache
-from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -86,12 +85,14 @@ def along_cells(values: Floats, matrix: Floats, cells: int) -> Floats:
     """Apply a (states, states) `matrix` along the axis of every cell, in place."""
     states = len(matrix)
     group = max(count for count in range(1, 5) if count == 1 or states**count <= _KRONECKER_SIZE)
-    powers = list(accumulate([matrix] * group, np.kron))
+    powers = {1: matrix}
+    for count in range(1, group):
+        powers[count + 1] = np.kron(powers[count], matrix).astype(np.float64)
 
     def apply(block: Floats, count: int, leading: int) -> Floats:
         """Along `count` cells that follow an axis of size `leading`."""
         for done in range(0, count, group):
-            factor = powers[min(group, count - done) - 1]
+            factor = powers[min(group, count - done)]
             block = block.reshape(leading * states**done, len(factor), -1)
             block = factor @ block if block.shape[-1] > 1 else block[..., 0] @ factor.T
         return block
