@@ -1,6 +1,7 @@
 """MLflow's UI on a store."""
 
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -63,8 +64,8 @@ def mlflow_server(port: int, backend_uri: str, uploads: Path) -> Iterator[subpro
         try:
             while not _is_listening(port):
                 if server.poll() is not None:
-                    lines = Path(log.name).read_text(errors="replace").strip().splitlines()
-                    raise InputError(f"MLflow's UI didn't start: {' '.join(lines[-1:])}")
+                    cause = _cause(Path(log.name).read_text(errors="replace"))
+                    raise InputError(f"MLflow's UI didn't start: {cause}")
                 time.sleep(0.1)
             yield server
         finally:
@@ -79,6 +80,12 @@ def free_port(port: int = 0) -> int:
     except OSError as error:
         cause = os.strerror(error.errno or 0)
         raise InputError(f"--port={port} can't be used ({cause}): choose another") from None
+
+
+def _cause(log: str) -> str:
+    """The last exception in a log, which SQLAlchemy follows with its query and a link."""
+    lines = re.findall(r"^[\w.]*(?:Error|Exception): .*", log, re.MULTILINE)
+    return " ".join((lines or log.strip().splitlines())[-1:])
 
 
 def _is_listening(port: int) -> bool:

@@ -51,6 +51,19 @@ def test_a_busy_port_is_refused(local):
         ui.serve(local, ["e"], busy.getsockname()[1])
 
 
+def test_a_failed_start_gives_its_cause_and_not_the_last_line(tmp_path, monkeypatch):
+    error = "sqlalchemy.exc.OperationalError: attempt to write a readonly database"
+    python = tmp_path / "python"
+    python.write_text(f"#!/bin/sh\necho '{error}'\necho '[SQL: INSERT]'\nexit 1\n")
+    python.chmod(0o755)
+    monkeypatch.setattr(sys, "executable", str(python))
+    with (
+        pytest.raises(InputError, match=f"{error}$"),
+        ui.mlflow_server(ui.free_port(), "", tmp_path),
+    ):
+        pass
+
+
 def test_ctrl_c_while_it_starts_leaves_no_process(local):
     local.log("shown", result())
     with subprocess.Popen([sys.executable, "-c", SERVE, local.uri, "0"]) as process:
