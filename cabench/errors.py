@@ -1,12 +1,16 @@
 """The error for input that cabench refuses, and the checks that most keys share."""
 
-import math
 from collections.abc import Collection
 from numbers import Integral, Real
 
 
 class InputError(ValueError):
     """A problem that the user can fix. The command line prints it without a traceback."""
+
+
+def one_line(error: BaseException) -> str:
+    """An error as "Type: message"."""
+    return " ".join(f"{type(error).__name__}: {error}".split())
 
 
 def whole_number(key: str, value: object, low: int, high: int | None = None) -> int:
@@ -23,7 +27,7 @@ def probability(key: str, value: object) -> float:
     """Return `value` as a float in [0, 1], or refuse it."""
     if isinstance(value, Real) and not isinstance(value, bool):
         number = float(value)
-        if math.isfinite(number) and 0 <= number <= 1:
+        if 0 <= number <= 1:
             return number
     raise InputError(f"{key}={value!r} must be a number from 0 to 1")
 

@@ -1,6 +1,7 @@
 """The `cabench` command. Each command imports what it needs, so that help answers at once."""
 
 import argparse
+import atexit
 import gc
 import os
 import signal
@@ -27,6 +28,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Options may stand between overrides, as in any Hydra application.
         options = vars(commands[arguments[0]].parse_intermixed_args(arguments[1:]))
         gc.set_threshold(100_000)  # At the default, collections take a third of the start-up.
+        atexit.register(gc.freeze)  # Nor need the last ones sift every library's objects.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         return resolve_name(f"cabench.cli.{options.pop('function')}")(**options) or 0
     except BrokenPipeError:

@@ -13,7 +13,6 @@ from cabench.errors import InputError
 
 if TYPE_CHECKING:
     from cabench.study.plan import Plan
-    from cabench.study.workers import Workers
     from cabench.tracking.store import Store
 
 FAILED = 1
@@ -36,19 +35,19 @@ def run(
     if cfg is None and (package or resolve):
         raise InputError("--package and --resolve go with --cfg job")
 
-    from cabench.study.workers import Workers
+    from cabench.study.workers import use_one_thread
 
-    sweeping = multirun or any(line.startswith(("suite=", "rules=")) for line in overrides)
-    with Workers(early=2 if sweeping and cfg is None else 0) as workers:
-        from cabench.study.plan import plan
-        from cabench.study.sweep import open_store
+    use_one_thread()  # Before planning loads NumPy.
 
-        planned = plan(overrides, multirun=multirun, config_dir=config_dir)
-        if cfg is not None:
-            print(listing.shown_configs(planned, cfg, package), end="")
-            return 0
-        store = open_store(planned)
-        return _sweep(planned, store, workers) if planned.is_sweep else _single(planned, store)
+    from cabench.study.plan import plan
+    from cabench.study.sweep import open_store
+
+    planned = plan(overrides, multirun=multirun, config_dir=config_dir)
+    if cfg is not None:
+        print(listing.shown_configs(planned, cfg, package), end="")
+        return 0
+    store = open_store(planned)
+    return _sweep(planned, store) if planned.is_sweep else _single(planned, store)
 
 
 def _single(plan: Plan, store: Store) -> int:
@@ -75,12 +74,12 @@ def _single(plan: Plan, store: Store) -> int:
     return 0
 
 
-def _sweep(plan: Plan, store: Store, workers: Workers) -> int:
+def _sweep(plan: Plan, store: Store) -> int:
     from cabench.report.terminal import sweep_summary
     from cabench.study.sweep import run_sweep
 
     try:
-        outcome = run_sweep(plan, store, workers)
+        outcome = run_sweep(plan, store, own_process=True)
     except KeyboardInterrupt:
         print("The finished runs are logged; the same command does the rest.", file=sys.stderr)
         raise

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from cabench.errors import one_line
 from cabench.experiment.result import Result
 from cabench.models import Learner
 from cabench.tasks import Data, Source, Task
@@ -41,6 +42,6 @@ class Spec:
     def failure(self, error: BaseException) -> Result:
         return self.result(
             status="failed",
-            reason=" ".join(f"{type(error).__name__}: {error}".split()),
+            reason=one_line(error),
             traceback="".join(traceback.format_exception(error)),
         )

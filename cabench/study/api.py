@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -34,9 +34,10 @@ def run(
     """
     from cabench.study.plan import plan
     from cabench.study.sweep import open_store, run_one, run_sweep
-    from cabench.study.workers import Workers
 
     lines = [line for line in overrides if line not in ("-m", "--multirun")]
+    if model is not None and not isinstance(model, Mapping):
+        model = {"estimator": model}
     objects = {"automaton": automaton, "task": task, "model": model}
     planned = plan(
         lines,
@@ -46,8 +47,7 @@ def run(
     )
     store = open_store(planned)
     if planned.is_sweep:
-        with Workers() as workers:
-            outcome = run_sweep(planned, store, workers)
+        outcome = run_sweep(planned, store)
         if outcome.failures:
             raise RunError("\n".join(outcome.failures))
         return outcome.table

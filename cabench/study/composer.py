@@ -15,6 +15,8 @@ from typing import Any, cast
 import yaml
 from hydra._internal.callbacks import Callbacks
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.config_repository import CachingConfigRepository
+from hydra._internal.defaults_list import create_defaults_list
 from hydra._internal.utils import create_config_search_path
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.plugins import Plugins
@@ -26,7 +28,7 @@ from hydra.utils import get_object, instantiate
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from cabench.errors import InputError
+from cabench.errors import InputError, one_line
 
 Config = dict[str, Any]
 
@@ -54,6 +56,7 @@ class Composer:
             if str(folder) not in sys.path:
                 sys.path.append(str(folder))
         self._loader = ConfigLoaderImpl(search_path)
+        self._files = CachingConfigRepository(self._loader.repository)
         self.parser = OverridesParser.create(self._loader)
         self._composed: dict[tuple[str, ...], Config] = {}
 
@@ -70,9 +73,7 @@ class Composer:
     def compose(self, overrides: tuple[str, ...]) -> Config:
         """The config for a choice of groups, with interpolations left in. Don't change it."""
         if overrides not in self._composed:
-            composed = self._load(overrides)
-            config = cast(Config, OmegaConf.to_container(composed))
-            choices = config["hydra"]["runtime"]["choices"]
+            config, choices = self._merge(overrides)
             if not set(GROUPS) <= set(choices):
                 raise InputError(
                     f"the config.yaml in {self.config_dir} takes the place of cabench's, but "
@@ -81,21 +82,35 @@ class Composer:
             for group in ("automaton", "rules"):
                 self._check_numbers(f"{group}/{choices[group]}.yaml")
             for group in COMPONENTS:
-                name = choices[group]
-                if not isinstance(config.get(group), dict):
-                    raise InputError(f"{group}={name} must hold keys and values")
-                config[group] = {"name": name, **config[group]}
-                if config[group]["name"] != name:
-                    raise InputError(f"{group}={name} takes its name from its file; drop `name`")
+                config[group] = _named(group, choices[group], config.get(group))
             config["model"].setdefault("multiclass", None)
             config["model"]["params"] = config["model"].get("params") or {}
             self._composed[overrides] = config
         return self._composed[overrides]
 
+    def hydra_node(self, overrides: Sequence[str]) -> Config:
+        """Hydra's own keys, after these overrides of them."""
+        return cast(Config, OmegaConf.to_container(self._load(overrides).hydra))
+
     def launcher(self, overrides: Sequence[str], job: Callable[[DictConfig], Any]) -> Launcher:
         config = self._load(overrides, RunMode.MULTIRUN)
         context = HydraContext(config_loader=self._loader, callbacks=Callbacks(config))
         return Plugins.instance().instantiate_launcher(context, job, config)
+
+    def _merge(self, overrides: Sequence[str]) -> tuple[Config, dict[str, Any]]:
+        """The chosen files as one config, and each group's choice.
+
+        This is `_load` without Hydra's own node, which takes most of its time, and it reads each
+        file once.
+        """
+        with _explained(" ".join(overrides) or "config.yaml"):
+            parsed = self.parser.parse_overrides(list(overrides))
+            chosen = create_defaults_list(
+                self._files, "config", parsed, prepend_hydra=False, skip_missing=False
+            )
+            load = self._loader._load_single_config
+            merged = OmegaConf.merge(*(load(file, self._files).config for file in chosen.defaults))
+        return cast(Config, OmegaConf.to_container(merged)), chosen.overrides.known_choices
 
     def _check_numbers(self, name: str) -> None:
         """YAML reads 030 as 24, and a hex rule as a number with no bit order left to ask for."""
@@ -111,6 +126,14 @@ class Composer:
     def _load(self, overrides: Sequence[str], mode: RunMode = RunMode.RUN) -> DictConfig:
         with _explained(" ".join(overrides) or "config.yaml"):
             return self._loader.load_configuration("config", list(overrides), mode)
+
+
+def _named(group: str, name: str, node: object) -> Config:
+    if not isinstance(node, dict):
+        raise InputError(f"{group}={name} must hold keys and values")
+    if node.get("name", name) != name:
+        raise InputError(f"{group}={name} takes its name from its file; drop `name`")
+    return {"name": name, **node}
 
 
 def resolve(config: Config) -> Config:
@@ -150,5 +173,5 @@ def _explained(where: str) -> Iterator[None]:
             raise cause from None
         message = str(cause).split("\n\n")[0].split("\n    full_key")[0]
         if isinstance(cause, LookupError) and not isinstance(cause, OmegaConfBaseException):
-            message = f"{type(cause).__name__}: {message}"  # Its text is just the missing key.
+            message = one_line(cause)  # Its text is just the missing key.
         raise InputError(f"{where}: {' '.join(message.split())}") from error

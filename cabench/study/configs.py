@@ -7,21 +7,12 @@ from typing import Any
 
 from cabench.errors import InputError
 from cabench.study.axes import Axis
-from cabench.study.composer import COMPONENTS, Composer, Config, resolve
+from cabench.study.composer import COMPONENTS, GROUPS, Composer, Config, resolve
 from cabench.study.grids import Grid
-from cabench.study.specs import SEARCHES
+from cabench.study.parts import SEARCHES
+from cabench.study.specs import SETTINGS
 
-_KEYS = (
-    *COMPONENTS,
-    "data",
-    "tuning",
-    "seed",
-    "experiment",
-    "tracking",
-    "workers",
-    "batch",
-    "force",
-)
+_KEYS = (*SETTINGS, "experiment", "tracking", "workers", "batch", "force")
 # A file may leave these out, and they can still be typed without a +.
 _OPTIONAL = ("automaton.width", "task.horizon", "task.window")
 _SECTION_KEYS = {
@@ -31,12 +22,10 @@ _SECTION_KEYS = {
 }
 
 
-def configs(
-    grid: Grid, hydra: tuple[str, ...], composer: Composer, nodes: Config
-) -> Iterator[Config]:
+def configs(grid: Grid, composer: Composer, nodes: Config) -> Iterator[Config]:
     """Hydra composes once for each choice of groups; the other values are set on copies.
 
-    `hydra` holds the overrides of Hydra's own keys, and `nodes` replace the composed ones.
+    `nodes` replace the composed ones.
     """
     # Models vary fastest, so that neighbouring runs share what is cached about their data.
     axes = sorted(grid.values(), key=lambda axis: axis.key.startswith("model"))
@@ -44,21 +33,20 @@ def configs(
     for values in product(*(axis.values for axis in axes)):
         point = list(zip(axes, values, strict=True))
         chosen = [f"{axis.prefix}{axis.key}={value}" for axis, value in point if axis.key in groups]
-        config = composer.compose((*sorted(chosen), *hydra)) | nodes
-        launcher = config.pop("hydra")["runtime"]["choices"]["hydra/launcher"]
+        config = composer.compose(tuple(sorted(chosen))) | nodes
         for axis, value in point:
             if axis.key not in groups:
                 config = _assign(config, axis, value)
         config = resolve(config)
         _check_keys(config)
-        yield config | {"launcher": launcher}
+        yield config
 
 
-def flatten(node: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+def _flatten(node: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for key, value in node.items():
         if isinstance(value, dict):
-            flat |= flatten(value, f"{prefix}{key}.")
+            flat |= _flatten(value, f"{prefix}{key}.")
         else:
             flat[f"{prefix}{key}"] = value
     return flat
@@ -109,16 +97,16 @@ def _same_kind(old: Any, new: Any) -> bool:
 
 
 def _unknown(key: str, config: Config) -> InputError:
-    known = [name for name in flatten(config) if "._" not in name and not name.endswith(".name")]
+    known = [name for name in _flatten(config) if "._" not in name and not name.endswith(".name")]
     section = key.split(".")[0]
     where = f" for {section}={config[section]['name']}" if section in COMPONENTS else ""
+    close = [name for name in known if name.endswith(f".{key}")]
+    close += difflib.get_close_matches(key, [*known, *GROUPS], n=1)
     if section == "model":
         allowed = "an estimator's argument is model.params.NAME, and a + adds a key to the file's"
     elif siblings := [name for name in known if name.startswith(f"{section}.")]:
         allowed = f"the keys are {', '.join(siblings)}"
-    elif close := [name for name in known if name.endswith(f".{key}")] or difflib.get_close_matches(
-        key, [*known, *COMPONENTS, "rules", "suite"], n=1
-    ):
+    elif close:
         allowed = f"did you mean {close[0]}?"
     else:
         allowed = "`cabench run --help` lists the keys"

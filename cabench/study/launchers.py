@@ -13,7 +13,7 @@ from hydra.core.hydra_config import HydraConfig
 from loky import cpu_count
 from omegaconf import DictConfig
 
-from cabench.errors import InputError
+from cabench.errors import InputError, one_line
 from cabench.experiment.run import attempt
 from cabench.experiment.spec import Spec
 from cabench.study.composer import Composer
@@ -69,9 +69,8 @@ def launch(plan: Plan, specs: list[Spec], store: Store) -> list[str]:
             returns = launcher.launch([[] for _ in jobs], initial_job_idx=0)
         except Exception as error:
             keep_logs = plan.launcher != "joblib"  # It writes none.
-            cause = " ".join(f"{type(error).__name__}: {error}".split())[:500]
             files = f"; its files are in {folder.name}" if keep_logs else ""
-            return [f"{plan.launcher} stopped{files}: {cause}"]
+            return [f"{plan.launcher} stopped{files}: {one_line(error)[:500]}"]
         keep_logs = False
         return [line for returned in returns for line in returned.return_value]
     finally:
@@ -100,4 +99,4 @@ class _Job:
             return log_all(map(attempt, specs), self.store, self.experiment)
         except Exception as error:
             # A launcher would report only the first job that raised.
-            return [f"job {number}: {type(error).__name__}: {error}"]
+            return [f"job {number}: {one_line(error)}"]

@@ -25,25 +25,22 @@ def overview(config_dir: Path | None) -> str:
         )
         for group in (*GROUPS, "hydra/launcher")
     ]
-    defaults = {key: node for key, node in composer.compose(()).items() if key != "hydra"}
     return "\n".join(
         [
             "groups (GROUP=OPTION):",
             *groups,
             "\nkeys (KEY=VALUE), with their defaults:",
-            textwrap.indent(_as_yaml(defaults), "  "),
+            textwrap.indent(_as_yaml(composer.compose(())), "  "),
         ]
     )
 
 
 def shown_configs(plan: Plan, which: str, package: str | None) -> str:
     """One YAML document for each run: its own keys (`job`), Hydra's (`hydra`), or `all`."""
-    hydra = (
-        {} if which == "job" else {"hydra": Composer(plan.config_dir).compose(plan.hydra)["hydra"]}
-    )
+    hydra = {} if which == "job" else {"hydra": Composer(plan.config_dir).hydra_node(plan.hydra)}
     documents = []
     for config in [{}] if which == "hydra" else plan.configs:
-        node: Any = hydra | {key: value for key, value in config.items() if key != "launcher"}
+        node: Any = hydra | config
         for step in package.split(".") if package else []:
             if not isinstance(node, dict) or step not in node:
                 raise InputError(f"--package {package} is not a key of the config")
@@ -53,6 +50,5 @@ def shown_configs(plan: Plan, which: str, package: str | None) -> str:
 
 
 def _as_yaml(node: Any) -> str:
-    return without_password(yaml.dump(node, sort_keys=False, allow_unicode=True)).removesuffix(
-        "...\n"
-    )
+    text = yaml.dump(node, sort_keys=False, allow_unicode=True)
+    return without_password(text).removesuffix("...\n")  # YAML's end mark, after a lone value.

@@ -11,7 +11,8 @@ from cabench.study.axes import Axis, check_size, parse_axes
 from cabench.study.composer import Composer, Config
 from cabench.study.configs import configs
 from cabench.study.grids import Grid, expand
-from cabench.study.specs import SEARCHES, SETTINGS, SpecBuilder, check_runnable
+from cabench.study.parts import SEARCHES, object_nodes
+from cabench.study.specs import SETTINGS, SpecBuilder, check_runnable
 
 ON_THIS_MACHINE = (None, "joblib", "submitit_local")
 """The launchers whose jobs may share an SQLite file."""
@@ -74,11 +75,11 @@ def plan_grids(
     resolved: list[Config] = []
     shared: dict[str, Any] = {}
     for grid in grids:
-        for group in set(objects) & set(grid):
-            raise InputError(f"{group} is given both by name and as an object; drop one")
+        if twice := set(objects) & set(grid):
+            raise InputError(f"{min(twice)} is given both by name and as an object; drop one")
         hydra = tuple(_spell(axis) for axis in grid.values() if _is_hydra(axis))
         own = {key: axis for key, axis in grid.items() if not _is_hydra(axis)}
-        for config in configs(own, hydra, composer, builder.nodes()):
+        for config in configs(own, composer, object_nodes(objects)):
             for key, value in [*config.items(), ("hydra", hydra)]:
                 if key not in SETTINGS and shared.setdefault(key, value) != value:
                     raise InputError(f"{key} holds for a whole sweep, and can't vary within one")
@@ -86,8 +87,7 @@ def plan_grids(
             if specs.setdefault(spec.key, spec) is spec:
                 resolved.append(config)
 
-    launcher = None if shared["launcher"] == "basic" else shared["launcher"]
-    _check_launcher_keys(launcher, shared)
+    launcher = _launcher(shared, composer)
     return Plan(
         specs=tuple(specs.values()),
         is_sweep=is_sweep,
@@ -140,16 +140,22 @@ def _spell(axis: Axis) -> str:
     return axis.line
 
 
-def _check_launcher_keys(launcher: str | None, shared: Mapping[str, Any]) -> None:
-    if launcher is not None:
+def _launcher(shared: Mapping[str, Any], composer: Composer) -> str | None:
+    """The chosen launcher, or None for local workers. Each refuses the other's keys."""
+    lines = [line for line in shared["hydra"] if line != "hydra/launcher=basic"]
+    name: str = "basic"
+    if lines:
+        name = composer.hydra_node(lines)["runtime"]["choices"]["hydra/launcher"]
+    if name != "basic":
         if shared["workers"] is not None:
             raise InputError(
-                f"workers is for local sweeps; set hydra.launcher.* for hydra/launcher={launcher}"
+                f"workers is for local sweeps; set hydra.launcher.* for hydra/launcher={name}"
             )
-        return
-    keys = [line.partition("=")[0] for line in shared["hydra"] if line != "hydra/launcher=basic"]
-    for key in keys + (["batch"] if shared["batch"] is not None else []):
+        return name
+    if lines or shared["batch"] is not None:
+        key = lines[0].partition("=")[0] if lines else "batch"
         raise InputError(f"{key} applies only to a launcher, such as hydra/launcher=joblib")
+    return None
 
 
 def _count(key: str, value: object) -> int | None:

@@ -11,8 +11,8 @@ from cabench.experiment.run import attempt
 from cabench.experiment.spec import Spec
 from cabench.study.axes import Axis
 from cabench.study.composer import COMPONENTS, Composer
+from cabench.study.parts import PLAIN_MODEL_KEYS, SEARCHES
 from cabench.study.plan import plan_grids
-from cabench.study.specs import PLAIN_MODEL_KEYS, SEARCHES
 
 _MODEL_OPTIONS = ("encoding", "lattice", "control")
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,15 +13,15 @@ from cabench.errors import InputError
 from cabench.experiment.result import Result
 from cabench.experiment.run import attempt
 from cabench.experiment.spec import Spec
+from cabench.study import workers
 from cabench.study.plan import ON_THIS_MACHINE, Plan
 from cabench.study.specs import SAVING
+from cabench.study.versions import results_version
 from cabench.tracking import address
 from cabench.tracking.store import Store
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-    from cabench.study.workers import Workers
 
 
 @dataclass(frozen=True)
@@ -33,9 +34,8 @@ class Outcome:
 
 
 def open_store(plan: Plan) -> Store:
-    if plan.launcher not in ON_THIS_MACHINE and isinstance(
-        address.resolve(plan.tracking_uri), Path
-    ):
+    is_sqlite = isinstance(address.resolve(plan.tracking_uri), Path)
+    if is_sqlite and plan.launcher not in ON_THIS_MACHINE:
         raise InputError(
             f"hydra/launcher={plan.launcher} can't log to SQLite, which is for one machine.\n"
             "Start an MLflow server and add tracking.uri=http://HOST:PORT; see docs/cluster.md."
@@ -52,7 +52,8 @@ def run_one(plan: Plan, store: Store) -> tuple[Result, bool]:
     return replace(result, run_id=store.log(plan.experiment, result)), False
 
 
-def run_sweep(plan: Plan, store: Store, workers: Workers) -> Outcome:
+def run_sweep(plan: Plan, store: Store, *, own_process: bool = False) -> Outcome:
+    """`own_process` says that nothing but planning has run in this process, on one thread."""
     reusable = _reusable(plan, store)
     missing = [spec for spec in plan.specs if spec.key not in reusable]
     failures: list[str] = []
@@ -60,8 +61,9 @@ def run_sweep(plan: Plan, store: Store, workers: Workers) -> Outcome:
         from cabench.study.launchers import launch
 
         failures = launch(plan, missing, store)
+        store.tidy(plan.experiment)  # A job that died may have left its run half-written.
     elif missing:
-        failures = _run_locally(plan, missing, store, workers)
+        failures = _run_locally(plan, missing, store, own_process)
     return Outcome(_rows(plan, store), len(reusable), failures)
 
 
@@ -84,17 +86,26 @@ def _reusable(plan: Plan, store: Store) -> dict[str, str]:
     found = {}
     for spec in plan.specs:
         version, run_id = done.get(spec.key, ("", ""))
-        wanted = (key for key in SAVING if spec.params[key])
-        if version == spec.version and all(store.record(run_id).params.get(key) for key in wanted):
+        if version == spec.version and _has_artifacts(spec, store, run_id):
             found[spec.key] = run_id
     return found
 
 
-def _run_locally(plan: Plan, specs: list[Spec], store: Store, workers: Workers) -> list[str]:
+def _has_artifacts(spec: Spec, store: Store, run_id: str) -> bool:
+    wanted = [key for key in SAVING if spec.params[key]]
+    saved = store.record(run_id).params if wanted else {}
+    return all(saved.get(key) for key in wanted)
+
+
+def _run_locally(plan: Plan, specs: list[Spec], store: Store, own_process: bool) -> list[str]:
     from tqdm import tqdm
 
-    with tqdm(
-        workers.results(specs, plan.workers),
+    # The user's code may have started threads or a GPU on import, and neither survives a fork.
+    own_code = all(spec.version == results_version() for spec in specs)
+    fork = own_process and own_code and sys.platform == "linux"
+    results = workers.results(specs, plan.workers, fork=fork)
+    progress = tqdm(
+        results,
         total=len(plan.specs),
         initial=len(plan.specs) - len(specs),
         unit="run",
@@ -102,7 +113,8 @@ def _run_locally(plan: Plan, specs: list[Spec], store: Store, workers: Workers) 
         smoothing=0,
         miniters=1,
         mininterval=0.1 if sys.stderr.isatty() else 30,
-    ) as progress:
+    )
+    with closing(results), progress:
         return log_all(progress, store, plan.experiment)
 
 

@@ -20,6 +20,7 @@ import cloudpickle
 from cabench.errors import InputError
 
 _PACKAGE = Path(__file__).resolve().parent.parent
+_LIBRARY = Path(sysconfig.get_path("purelib"))
 _SCORING_PACKAGES = ("automata", "tasks", "models", "analysis", "experiment")
 _SCORING_LIBRARIES = {
     "numpy": "numpy",
@@ -28,6 +29,7 @@ _SCORING_LIBRARIES = {
     "optuna": "optuna",
 }
 
+_distributions = cache(metadata.packages_distributions)
 # For each of the user's modules: the spec that it was imported with, and its digest at the time.
 _first_seen: dict[str, tuple[object, str]] = {}
 
@@ -107,14 +109,8 @@ def _follow_imports(name: str, file: Path, versions: dict[str, str]) -> None:
             _follow_imports(imported, found, versions)
 
 
-_LIBRARY = Path(sysconfig.get_path("purelib"))
-
-
 def _installed_version(top: str) -> str:
     return " ".join(metadata.version(name) for name in _distributions().get(top, []))
-
-
-_distributions = cache(metadata.packages_distributions)
 
 
 def _imports(tree: ast.AST, package: str) -> list[str]:

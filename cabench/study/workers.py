@@ -1,96 +1,169 @@
 """Local worker processes that outlive neither their parent nor each other's crashes."""
 
+from __future__ import annotations
+
 import gc
+import math
+import multiprocessing
 import os
 import signal
-import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
-from importlib import import_module
-from typing import TYPE_CHECKING, Self
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
+from typing import TYPE_CHECKING
 
+import cloudpickle
 import psutil
-from loky import BrokenProcessPool, ProcessPoolExecutor, cpu_count
+from loky import cpu_count
+from loky.backend import get_context
 
 if TYPE_CHECKING:
     from cabench.experiment.result import Result
     from cabench.experiment.spec import Spec
+    from cabench.models import Learner
 
-_ONE_THREAD = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
-)
+_THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+# A worker's last few runs: enough to hold some quick ones that fill in behind the slow.
+_TAIL = 12
 
 
-class Workers:
-    """Each worker has an executor of its own, so a crash costs, and blames, only the run in it.
+class WorkerDied(RuntimeError):
+    """A worker's process ended in the middle of a run."""
 
-    `early` of them start at once, and import the learners while the parent plans the sweep.
+
+def results(
+    specs: Sequence[Spec], count: int | None, *, fork: bool
+) -> Generator[Result, None, None]:
+    """Yield each spec's result as it ends, from `count` workers or one on each core.
+
+    A run that kills its worker twice has failed. Close the iterator to end the workers early.
+    Forked workers needn't import the libraries again, but hang if this process has used threads.
     """
+    waiting = deque(specs)
+    workers = [_Worker(fork) for _ in range(min(count or cpu_count(), len(specs)))]
+    tail = _TAIL * len(workers) if len(workers) > 1 else 0
+    longest: dict[Learner, float] = {}
+    crashed: set[str] = set()
+    running: dict[object, tuple[_Worker, Spec, float]] = {}
 
-    def __init__(self, early: int = 0) -> None:
-        self._pools = [_start() for _ in range(early)]
+    def feed(worker: _Worker) -> None:
+        if waiting:
+            spec = _pop_slowest(waiting, longest) if len(waiting) <= tail else waiting.popleft()
+            running[worker.send(spec)] = (worker, spec, time.monotonic())
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        for pool in self._pools:
-            pool.shutdown(kill_workers=True)
-
-    def results(self, specs: "Iterable[Spec]", count: int | None) -> "Iterator[Result]":
-        """Yield each spec's result as it ends, from `count` workers or one on each core.
-
-        A run that kills its worker twice has failed.
-        """
-        waiting = deque(specs)
-        count = min(count or cpu_count(), len(waiting))
-        for pool in self._pools:
-            # Planning has put the user's folder on the path since these started.
-            with suppress(BrokenProcessPool):
-                pool.submit(_use_path, list(sys.path))
-        self._pools += [_start() for _ in range(count - len(self._pools))]
-        running: dict[Future[Result], tuple[int, Spec]] = {}
-        crashed: set[str] = set()
-
-        def feed(slot: int) -> None:
-            if not waiting:
-                return
-            spec = waiting.popleft()
-            try:
-                future = self._pools[slot].submit(_attempt, spec)
-            except BrokenProcessPool:
-                self._pools[slot].shutdown(kill_workers=True)
-                self._pools[slot] = _start()
-                future = self._pools[slot].submit(_attempt, spec)
-            running[future] = (slot, spec)
-
-        for slot in range(count):
-            feed(slot)
+    try:
+        for worker in workers:
+            feed(worker)
         while running:
             ended: list[Result] = []
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                slot, spec = running.pop(future)
-                error = future.exception()
-                if error is None:
-                    ended.append(future.result())
-                elif isinstance(error, BrokenProcessPool) and spec.key not in crashed:
-                    crashed.add(spec.key)
-                    waiting.appendleft(spec)
-                else:
-                    ended.append(spec.failure(error))
-                feed(slot)
+            for pipe in wait([worker.pipe for worker, *_ in running.values()]):
+                worker, spec, started = running.pop(pipe)
+                seconds = time.monotonic() - started
+                longest[spec.learner] = max(seconds, longest.get(spec.learner, 0))
+                try:
+                    ended.append(worker.receive())
+                except Exception as error:
+                    if isinstance(error, WorkerDied) and spec.key not in crashed:
+                        crashed.add(spec.key)
+                        waiting.appendleft(spec)
+                    else:
+                        ended.append(spec.failure(error))
+                feed(worker)
             yield from ended
+    finally:
+        for worker in workers:
+            worker.kill()
 
 
-def _start() -> ProcessPoolExecutor:
-    pool = ProcessPoolExecutor(1, initializer=_prepare, initargs=(os.getpid(),), env=_ONE_THREAD)
-    pool.submit(_warm_up)
-    return pool
+def _pop_slowest(waiting: deque[Spec], longest: Mapping[Learner, float]) -> Spec:
+    """A slow run that started last would leave the other cores idle."""
+    at = max(range(len(waiting)), key=lambda at: longest.get(waiting[at].learner, math.inf))
+    spec = waiting[at]
+    del waiting[at]
+    return spec
+
+
+class _Worker:
+    """A process that does one run at a time, so that a crash costs, and blames, only that run.
+
+    A process pool would fail every run in it, and its threads would make forking unsafe.
+    """
+
+    pipe: Connection
+
+    def __init__(self, fork: bool) -> None:
+        # Unlike the standard library's fresh processes, loky's don't run the user's script again.
+        self._context = multiprocessing.get_context("fork") if fork else get_context("loky")
+        self._process: BaseProcess | None = None
+
+    def send(self, spec: Spec) -> Connection:
+        if self._process is None:
+            self.pipe, theirs = multiprocessing.Pipe()
+            process = self._context.Process(target=_serve, args=(theirs, os.getpid()))
+            process.start()
+            self._process = process
+            theirs.close()
+        with suppress(ConnectionError):  # `receive` reports a dead worker.
+            self.pipe.send_bytes(cloudpickle.dumps(spec))
+        return self.pipe
+
+    def receive(self) -> Result:
+        try:
+            message = self.pipe.recv_bytes()
+        except (EOFError, OSError):
+            status = self.kill()
+            raise WorkerDied(
+                f"its process ended with status {status}, by a crash or for lack of memory"
+            ) from None
+        answer: Result | Exception = cloudpickle.loads(message)
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+    def kill(self) -> int | None:
+        """End the process, with any that an estimator started, and return its exit status."""
+        if (process := self._process) is None:
+            return None
+        self._process = None
+        if process.is_alive():
+            root = psutil.Process(process.pid)
+            for member in [root, *root.children(recursive=True)]:
+                with suppress(psutil.NoSuchProcess):
+                    member.kill()
+        process.join()
+        self.pipe.close()
+        return process.exitcode
+
+
+def _serve(pipe: Connection, parent: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    end_with(parent)
+    use_one_thread()
+    gc.disable()  # Looking for garbage among the libraries' objects is a third of their import.
+    from cabench.experiment.run import attempt
+
+    gc.freeze()
+    gc.set_threshold(700)  # Python's default, which the command line raises for its start-up.
+    gc.enable()
+    with suppress(EOFError, ConnectionError):  # The parent has gone.
+        while True:
+            message = pipe.recv_bytes()
+            try:
+                answer = cloudpickle.dumps(attempt(cloudpickle.loads(message)))
+            except Exception as error:
+                answer = cloudpickle.dumps(error)
+            pipe.send_bytes(answer)
+
+
+def use_one_thread() -> None:
+    """Keep the numerical libraries that load from now on from starting threads."""
+    os.environ.update(dict.fromkeys(_THREADS, "1"))
 
 
 @cache
@@ -105,25 +178,3 @@ def end_with(parent: int) -> None:
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
-
-
-def _prepare(parent: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
-    end_with(parent)
-
-
-def _warm_up() -> None:
-    gc.disable()  # Looking for garbage among the libraries' objects is a third of their import.
-    import_module("cabench.experiment.run")
-    gc.freeze()
-    gc.enable()
-
-
-def _use_path(path: list[str]) -> None:
-    sys.path[:] = path
-
-
-def _attempt(spec: "Spec") -> "Result":
-    from cabench.experiment.run import attempt
-
-    return attempt(spec)

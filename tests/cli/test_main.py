@@ -54,6 +54,7 @@ SMALL = "data.n_train=200 data.n_test=200 tuning.trials=3"
         ("run batch=3", ["batch", "launcher"]),
         ("run hydra.run.dir=x", ["hydra.run.dir"]),
         ("run hydra/launcher=joblib workers=2", ["workers", "hydra.launcher"]),
+        ("run hydra/launcher=joblib hydra.launcher.jobs=2", ["hydra.launcher.jobs"]),
         ("run hydra/launcher=submitit_slurm", ["SQLite", "tracking.uri"]),
         ("run data.n_train=100000000000", ["data.n_train", "memory"]),
         ("run --config-dir nowhere", ["nowhere"]),

@@ -47,6 +47,18 @@ def test_the_config_is_the_one_that_hydra_composes_itself():
     assert spec.task.window == "cone"
 
 
+def test_a_file_that_extends_another_or_sets_global_keys_changes_only_its_own_runs(folder):
+    write(folder / "mine/model/short.yaml", "defaults: [tree, _self_]\nparams: {max_depth: 2}")
+    write(
+        folder / "mine/model/frugal.yaml",
+        "# @package _global_\ndata: {n_train: 50}\nmodel: {estimator: {_target_: sklearn.svm.SVC}}",
+    )
+    short, frugal, tree = specs("model=short,frugal,tree", config_dir="mine")
+    assert [spec.data.n_train for spec in (short, frugal, tree)] == [2000, 50, 2000]
+    assert (short.learner.params, tree.learner.params) == ({"max_depth": 2}, {})
+    assert short.learner.search == tree.learner.search
+
+
 def test_glob_lists_a_group():
     assert values("model=glob(l*,exclude=lasso)", "model.name") == [
         "least_squares",

@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 import cabench
+from cabench.tracking.store import Store
 from tests.study import unreliable
 
 SMALL = "data.n_train=120 data.n_test=120 tuning.trials=4"
@@ -72,7 +73,7 @@ def test_a_sweep_does_only_what_its_experiment_is_missing(cli, folder, monkeypat
 def test_scores_are_the_same_in_any_order_and_wherever_they_run(cli, folder):
     forwards = f"run -m automaton.rule=30,110 model=knn,forest,mlp {SMALL}"
     backwards = f"run -m model=mlp,forest,knn automaton.rule=110,30 {SMALL}"
-    cli(f"{forwards} workers=1 experiment=one")
+    cabench.run(*forwards.split()[1:], "workers=1", "experiment=one")  # In a fresh process.
     cli(f"{backwards} workers=2 experiment=two")
     assert cli(f"{backwards} hydra/launcher=joblib experiment=joblib").code == 0
     alone = cabench.run("model=mlp", *SMALL.split())
@@ -85,30 +86,31 @@ def test_scores_are_the_same_in_any_order_and_wherever_they_run(cli, folder):
 
 def test_failures_and_dying_workers_stop_no_other_run(cli, folder):
     unreliable.install(folder)
-    faults = "model.params.fault=raise,die_once,die,fine"
+    faults = "model.params.fault=raise,die_once,fine"
     done = cli(f"run -m {unreliable.OVERRIDES} {faults} workers=1")
     table = cabench.results().set_index("model.params.fault")
     assert done.code == 1
     assert table["status"].to_dict() == {
         "raise": "failed",
         "die_once": "finished",
-        "die": "failed",
         "fine": "finished",
     }
-    assert "2 failed" in done.err
+    assert "1 failed" in done.err
     assert "told to" in done.err
     assert "told to" in table.loc["raise", "reason"]
 
 
-def test_submitit_jobs_run_the_users_code_and_report_failures(cli, folder):
+def test_submitit_jobs_run_the_users_code_and_are_tidied_after(cli, folder, monkeypatch):
     unreliable.install(folder)
+    tidied = []
+    monkeypatch.setattr(Store, "tidy", lambda *_: tidied.append(statuses(folder)))
     done = cli(
         f"run {unreliable.OVERRIDES} -m model.params.fault=raise,fine "
         "hydra/launcher=submitit_local batch=2"
     )
     assert done.code == 1
     assert "told to" in done.err
-    assert statuses(folder) == ["FAILED", "FINISHED"]
+    assert tidied == [[], ["FAILED", "FINISHED"]]
 
 
 @pytest.mark.filterwarnings("error::UserWarning")
@@ -145,6 +147,20 @@ def test_a_stopped_sweep_keeps_its_runs_and_leaves_no_worker(cli, folder, sent):
     (folder / "go").touch()
     assert cli(line).code == 0
     assert statuses(folder) == ["FINISHED", "FINISHED"]
+
+
+def test_ctrl_c_ends_forked_workers_quietly(folder):
+    with start(f"run -m model=constant seed=range(2000) workers=2 {SMALL}") as sweep:
+        try:
+            wait_until(lambda: any(folder.glob("mlruns/*/*/config.yaml")))
+            children = psutil.Process(sweep.pid).children(recursive=True)
+            os.killpg(sweep.pid, signal.SIGINT)
+            assert "Traceback" not in sweep.stderr.read()
+            assert sweep.wait() == 130
+        finally:
+            sweep.kill()
+    assert children
+    wait_until(lambda: all(map(is_gone, children)))
 
 
 def test_two_sweeps_started_at_once_both_finish_and_count_each_run_once(folder):

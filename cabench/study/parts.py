@@ -1,0 +1,166 @@
+"""An automaton, task or model is built from its config node, with what a run records of it.
+
+Each function takes the part's name, the rest of its node, and the object that was given from Python
+in its place, if one was.
+"""
+
+import dataclasses
+import inspect
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from cabench.automata import Automaton
+from cabench.automata.classes import published
+from cabench.errors import InputError
+from cabench.models import Learner
+from cabench.models.spelling import canonical_pins
+from cabench.study.composer import Config, build, targets
+from cabench.study.versions import describe_object, digest
+from cabench.tasks import Recorded, Simulated, Source, Task
+
+SEARCHES = ("search", "regressor_search")
+PLAIN_MODEL_KEYS = ("params", "multiclass", *SEARCHES)
+"""The keys of a model's file that hold values. The others name code."""
+
+_WIDTH = 31
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Part(Generic[T]):
+    built: T
+    label: str
+    """Its share of the run's name."""
+    params: Mapping[str, Any]
+    identity: Any
+    """Its share of the run's key: equal for parts that ask the same question."""
+    code: tuple[str, ...] = ()
+    """Its share of the run's version: digests of the user's code in it."""
+
+
+def object_nodes(objects: Mapping[str, Any]) -> Config:
+    """For each object from Python, a config node with the keys that overrides can still set."""
+    nodes: Config = {}
+    if "automaton" in objects:
+        nodes["automaton"] = {"name": "python"}
+    if (task := objects.get("task")) is not None:
+        _expect(task, Task, "task")
+        nodes["task"] = {"name": type(task).__name__, **fields(task)}
+    if (model := objects.get("model")) is not None:
+        nodes["model"] = {
+            "name": model.get("name", type(model.get("estimator")).__name__),
+            "params": dict(model.get("params") or {}),
+            "multiclass": model.get("multiclass"),
+        }
+    return nodes
+
+
+def source_part(name: str, node: Config, given: Automaton | Recorded | None) -> Part[Source]:
+    arguments = {key: value for key, value in node.items() if key != "width"}
+    built = build(arguments, f"automaton={name}") if given is None else given
+    if isinstance(built, Recorded):
+        return _record_part(name, node, built)
+    _expect(built, Automaton, f"automaton={name}")
+    source = Simulated(built, node.get("width", _WIDTH))
+    settings = {"name": name, **_plain(node), "width": source.width}
+    # Our families spell these in one way. An object has no arguments to tell it apart by.
+    keys = ["rule", "boundary", "boundary_state", "noise"]
+    keys += [] if given is None else ["states", "offsets"]
+    canonical = {key: getattr(built, key) for key in keys}
+    identity: Any = [name, built.digest, source.width]
+    code: tuple[str, ...] = ()
+    if given is not None or node["_target_"].startswith("cabench."):
+        settings |= canonical
+    else:
+        # The user's function gives its arguments their meaning, and editing it is a new answer.
+        identity = settings = canonical | settings
+        code = (built.digest,)
+    label = f"{'rule' if name == 'elementary' else name} {str(settings['rule'])[:24]}"
+    params = prefixed("automaton", settings) | published(built)
+    return Part(source, label, params, identity, code)
+
+
+def _record_part(name: str, node: Config, record: Recorded) -> Part[Source]:
+    if "width" in node:
+        raise InputError("automaton.width can't apply to a record, whose file gives its width")
+    settings = {"name": name, "path": str(record.path), **_plain(node), **fields(record.layout)}
+    settings["sha256"] = record.digest
+    # The same file is the same data, however its path is spelled.
+    identity = {key: value for key, value in settings.items() if key != "path"}
+    return Part(record, f"record {record.digest[:8]}", prefixed("automaton", settings), identity)
+
+
+def task_part(name: str, node: Config, given: Task | None) -> Part[Task]:
+    task = build(node, f"task={name}") if given is None else dataclasses.replace(given, **node)
+    _expect(task, Task, f"task={name}")
+    params = prefixed("task", {"name": name, **_plain(node), **fields(task)})
+    window = "" if task.window is None else f" window {task.window}"
+    _, code = describe_object([task, targets(node)])
+    if code or type(task).__name__.lower() != name.replace("_", "").lower():
+        code.append(type(task).__qualname__)  # A user's file may come to name another class.
+    return Part(task, f"{name} +{task.horizon}{window}", params, params, tuple(code))
+
+
+def learner_part(name: str, node: Config, given: Config | None) -> Part[Learner]:
+    given = {key: value for key, value in (given or {}).items() if key != "name"}
+    learner = _learner(name, given | build(node, f"model={name}"))
+    pins = canonical_pins(learner, node["params"])
+    pinned = {typed: pins[typed][1] for typed in sorted(pins)}
+    rest = {key: value for key, value in node.items() if key not in PLAIN_MODEL_KEYS}
+    settings = {
+        "model.name": name,
+        "model.multiclass": node["multiclass"],
+        **prefixed("model", _ranges(given | node, pins)),
+        "model.definition": digest([rest, describe_object(given)[0] if given else None], 8),
+    }
+    params = settings | prefixed("model.params", pinned) | {"control": learner.control}
+    label = " ".join([name, *(f"{key}={value}" for key, value in pinned.items())])[:80]
+    _, code = describe_object([learner, targets(node)])
+    return Part(learner, label, params, [settings, dict(pins.values())], tuple(code))
+
+
+def _learner(name: str, arguments: Config) -> Learner:
+    signature = inspect.signature(Learner)
+    try:
+        signature.bind(name=name, **arguments)
+    except TypeError as error:
+        keys = ", ".join(key for key in signature.parameters if key != "name")
+        raise InputError(f"model={name}: {error}; a model's keys are {keys}") from None
+    return Learner(name=name, **arguments)
+
+
+def _ranges(model: Config, pins: Mapping[str, tuple[str, Any]]) -> dict[str, str]:
+    """The entries of the model's searches that no pin overrules, each spelled in one way."""
+
+    def is_pinned(key: str) -> bool:
+        return key in pins or any(f"__{name}".endswith(f"__{key}") for name, _ in pins.values())
+
+    return {
+        f"{section}.{key}": json.dumps(space, sort_keys=True, separators=(",", ":"), default=repr)
+        for section in SEARCHES
+        for key, space in (model.get(section) or {}).items()
+        if space is not None and not is_pinned(key)
+    }
+
+
+def _expect(built: object, kind: type, where: str) -> None:
+    if not isinstance(built, kind):
+        raise InputError(
+            f"{where} must be of type {kind.__name__}, or a `_target_` that makes one, "
+            f"not {type(built).__name__}"
+        )
+
+
+def fields(instance: Any) -> dict[str, Any]:
+    return {field.name: getattr(instance, field.name) for field in dataclasses.fields(instance)}
+
+
+def prefixed(prefix: str, values: Mapping[str, Any]) -> dict[str, Any]:
+    return {f"{prefix}.{key}": value for key, value in values.items()}
+
+
+def _plain(node: Config) -> Config:
+    return {key: value for key, value in node.items() if not key.startswith("_")}

@@ -1,0 +1,51 @@
+import sys
+from collections import deque
+from dataclasses import replace
+
+import psutil
+import pytest
+
+from cabench.study import workers
+from cabench.study.plan import plan
+from tests.study import unreliable
+
+forking = pytest.mark.skipif(sys.platform != "linux", reason="workers are forked only on Linux")
+
+
+def specs(folder, faults):
+    unreliable.install(folder)
+    overrides = [*unreliable.OVERRIDES.split()[2:], f"model.params.fault={faults}"]
+    return plan(overrides, multirun=True, config_dir="mine").specs
+
+
+@forking
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_run_fails_only_if_it_kills_its_worker_twice(folder, count):
+    before = psutil.Process().children()
+    found = workers.results(specs(folder, "die_once,fine,raise,die"), count, fork=True)
+    reasons = {result.params["model.params.fault"]: result.reason for result in found}
+    assert (reasons["die_once"], reasons["fine"]) == ("", "")
+    assert reasons["raise"] == "ArithmeticError: told to"
+    assert "status -9" in reasons["die"]
+    assert set(psutil.Process().children()) <= set(before)
+
+
+@forking
+def test_a_spec_that_a_worker_cannot_unpickle_fails_alone(folder):
+    class Unreadable:
+        def __reduce__(self):
+            return int, ("no number",)
+
+    (fine,) = specs(folder, "fine")
+    failed, finished = workers.results([replace(fine, data=Unreadable()), fine], 1, fork=True)
+    assert "no number" in failed.reason
+    assert finished.status == "finished"
+
+
+def test_the_last_runs_start_with_the_unknown_and_the_slow():
+    waiting = deque(plan(["model=constant,tree,knn", "seed=0,1"], multirun=True).specs)
+    longest = {waiting[0].learner: 0.1, waiting[1].learner: 5.0}
+    order = [workers._pop_slowest(waiting, longest) for _ in range(6)]
+    assert [(spec.learner.name, spec.seed) for spec in order] == [
+        (name, seed) for name in ("knn", "tree", "constant") for seed in (0, 1)
+    ]
