@@ -134,7 +134,7 @@ def _inference(found: Found) -> Rows:
         yield "table", _table(found["table"])
     for key in ("never_observed", "uncertain"):
         if missing := found[f"{key}_count"]:
-            shown = " ".join(found[key][:12]) + " ..." * (missing > 12)
+            shown = " ".join(found[key][:12]) + (" ..." if missing > 12 else "")
             yield key.replace("_", " "), f"{missing:,} of {found['entries']:,} entries: {shown}"
         elif key == "never_observed":
             yield "never observed", "no entry"
@@ -167,7 +167,9 @@ def _behaviour_sections(found: Found) -> Iterator[tuple[str, Iterable[tuple[str,
 def _cycles(cycles: Found) -> Rows:
     repeated = f"{cycles['repeated']} of {cycles['starts']} random starts"
     yield "came round", f"{repeated}, within {cycles['steps']:,} steps"
-    for name in ("transient", "period") * bool(cycles["repeated"]):
+    if not cycles["repeated"]:
+        return
+    for name in ("transient", "period"):
         yield name, f"median {cycles[f'median_{name}']:,}, longest {cycles[f'longest_{name}']:,}"
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from hydra.core.override_parser.types import Override, QuotedString
 from hydra.errors import HydraException
 
-from cabench.errors import InputError, one_of
+from cabench.errors import InputError
 from cabench.study.composer import Composer
 from cabench.tracking.address import without_password
 
@@ -118,4 +118,8 @@ def _check_options(axis: Axis, composer: Composer) -> None:
     if not options:
         raise InputError(f"{axis.key} is not a config group; `cabench run --help` lists them")
     for value in axis.values:
-        one_of(axis.key, str(value), options)
+        if str(value) not in options:
+            raise InputError(
+                f"{axis.key}={str(value)!r} must be one of {', '.join(options)}\n"
+                f"For your own, add FOLDER/{axis.key}/NAME.yaml and --config-dir FOLDER"
+            )

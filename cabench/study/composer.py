@@ -52,6 +52,10 @@ class Composer:
         if (folder := self.config_dir) is not None:
             if not folder.is_dir():
                 raise InputError(f"--config-dir {config_dir} is not a folder")
+            if folder.name in GROUPS and not any((folder / group).is_dir() for group in GROUPS):
+                raise InputError(
+                    f"--config-dir {config_dir} is one group's folder; name the one above it"
+                )
             search_path.prepend("user", f"file://{folder}")
             if str(folder) not in sys.path:
                 sys.path.append(str(folder))

@@ -143,10 +143,8 @@ def _spell(axis: Axis) -> str:
 def _launcher(shared: Mapping[str, Any], composer: Composer) -> str | None:
     """The chosen launcher, or None for local workers. Each refuses the other's keys."""
     lines = [line for line in shared["hydra"] if line != "hydra/launcher=basic"]
-    name: str = "basic"
-    if lines:
-        name = composer.hydra_node(lines)["runtime"]["choices"]["hydra/launcher"]
-    if name != "basic":
+    if any("hydra/launcher=" in line for line in lines):
+        name: str = composer.hydra_node(lines)["runtime"]["choices"]["hydra/launcher"]
         if shared["workers"] is not None:
             raise InputError(
                 f"workers is for local sweeps; set hydra.launcher.* for hydra/launcher={name}"

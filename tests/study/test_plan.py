@@ -153,6 +153,12 @@ def test_the_users_folder_comes_first(folder):
     assert found[0].key != specs("automaton.rule=30")[0].key
 
 
+def test_a_groups_own_folder_is_refused_rather_than_ignored(folder):
+    write(folder / "mine/model/tree.yaml", "estimator: {_target_: sklearn.svm.SVC}")
+    with pytest.raises(InputError, match="the one above"):
+        plan(["model=tree"], config_dir="mine/model")
+
+
 def test_a_suite_can_choose_a_launcher(folder):
     write(folder / "mine/suite/far.yaml", "overrides:\n- hydra/launcher=joblib\n- seed=0,1")
     assert plan(["suite=far"], config_dir="mine").launcher == "joblib"
