@@ -8,6 +8,7 @@ from itertools import product
 import numpy as np
 
 from cabench.automata import Automaton
+from cabench.automata.boundaries import OUTSIDE, fold
 from cabench.automata.cells import Cells
 from cabench.tasks.task import Shape
 
@@ -80,11 +81,8 @@ class Wiring:
         indices = [at + width // 2 for at in cell]
         if boundary == "infinite" or all(0 <= index < width for index in indices):
             return cell
-        if boundary == "fixed":
-            return None
-        if boundary == "reflective":
-            indices = [min(index % (2 * width), (-1 - index) % (2 * width)) for index in indices]
-        return tuple(index % width - width // 2 for index in indices)
+        indices = fold(indices, width, boundary).tolist()
+        return None if OUTSIDE in indices else tuple(index - width // 2 for index in indices)
 
     def _prune(self, row: Cells) -> LocalRule:
         offsets = self.automaton.offsets

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from cabench.analysis.inference.transitions import Table, reach, steps
+from cabench.automata.boundaries import OUTSIDE, fold
 from cabench.automata.cells import Cells
 from cabench.automata.neighbourhoods import Offsets
 
@@ -18,37 +19,40 @@ def fitting_boundaries(
 
     Only entries that are in the table can be tested.
     """
-    candidates: list[tuple[dict[str, Any], dict[str, Any]]] = [
-        ({"boundary": "periodic"}, {"mode": "wrap"}),
-        ({"boundary": "reflective"}, {"mode": "symmetric"}),
-        *(
-            ({"boundary": "fixed", "boundary_state": state}, {"constant_values": state})
-            for state in range(table.states)
-        ),
+    candidates: list[dict[str, Any]] = [
+        {"boundary": "periodic"},
+        {"boundary": "reflective"},
+        *({"boundary": "fixed", "boundary_state": state} for state in range(table.states)),
     ]
     blocks = list(steps(histories))
     fitting = []
-    for boundary, padding in candidates:
-        tested, wrong = np.sum([_test(*each, offsets, table, padding) for each in blocks], axis=0)
+    for keys in candidates:
+        tested, wrong = np.sum([_test(*each, offsets, table, **keys) for each in blocks], axis=0)
         expected = tested * noise
         if wrong <= expected + 3 * math.sqrt(expected) + (expected > 0):
-            fitting.append({**boundary, "transitions": int(tested), "disagreements": int(wrong)})
+            fitting.append({**keys, "transitions": int(tested), "disagreements": int(wrong)})
     return fitting
 
 
 def _test(
-    before: Cells, after: Cells, offsets: Offsets, table: Table, padding: dict[str, Any]
+    before: Cells,
+    after: Cells,
+    offsets: Offsets,
+    table: Table,
+    boundary: str,
+    boundary_state: int = 0,
 ) -> tuple[int, int]:
-    """How many edge transitions meet a known entry under this padding, and how many disagree."""
+    """How many edge transitions meet a known entry under this boundary, and how many disagree."""
     shape = before.shape[1:]
     margins = reach(offsets, len(shape))
     on_edge = np.ones(shape, bool)
     on_edge[tuple(slice(by, size - by) for by, size in zip(margins, shape, strict=True))] = False
     edge = np.argwhere(on_edge)
-    padded = np.pad(before, [(0, 0), *((by, by) for by in margins)], **padding)
-    entries = np.zeros((len(padded), len(edge)), np.int64)
+    entries = np.zeros((len(before), len(edge)), np.int64)
     for offset in offsets:
-        entries = entries * table.states + padded[:, *(edge + margins + offset).T]
+        cells = fold(edge + offset, shape, boundary)
+        outside = (cells == OUTSIDE).any(axis=1)
+        entries = entries * table.states + np.where(outside, boundary_state, before[:, *cells.T])
     rows = np.minimum(np.searchsorted(table.entries, entries), len(table.entries) - 1)
     known = table.entries[rows] == entries
     wrong = known & (table.outputs[rows] != after[:, *edge.T])

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from cabench.automata.boundaries import OUTSIDE, fold
 from cabench.automata.cells import Cells
 from cabench.automata.engine.circuit import Call, copy
 from cabench.automata.engine.kernels import Kernel
@@ -98,15 +99,14 @@ class Grid:
         for axis in range(1, automaton.dimensions + 1):
             layers = present.swapaxes(0, axis)
             size = len(layers) - 2 * halo
-            for cell in (*range(-halo, 0), *range(size, size + halo)):
-                if self._boundary == "periodic":
-                    source = layers[halo + cell % size]
-                elif self._boundary == "reflective":
-                    source = layers[halo + min(cell % (2 * size), (-1 - cell) % (2 * size))]
+            places = [*range(-halo, 0), *range(size, size + halo)]
+            for place, cell in zip(places, fold(places, size, self._boundary), strict=True):
+                if cell != OUTSIDE:
+                    source = layers[halo + cell]
                 else:
                     state = np.full((1,) * (present.ndim - 1), automaton.boundary_state, np.uint8)
                     source = self._kernel.everywhere(state, len(present)).swapaxes(0, axis)[0]
-                calls.append((copy, (source, layers[halo + cell])))
+                calls.append((copy, (source, layers[halo + place])))
         return calls
 
     def _kind_planes(self, width: int, halo: int, columns: int) -> list[Cells]:

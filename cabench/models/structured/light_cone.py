@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cabench.automata.boundaries import OUTSIDE, fold
 from cabench.automata.neighbourhoods import Offsets
 from cabench.tasks import Problem
 from cabench.tasks.problem import widen
@@ -16,15 +16,13 @@ from cabench.tasks.task import Shape
 
 Indices = NDArray[np.intp]
 
-OUTSIDE = -1
-"""The index of a cell past a fixed or an open edge: append one last cell to stand for them all."""
-
-_PADDING: dict[str, Literal["wrap", "symmetric"]] = {"periodic": "wrap", "reflective": "symmetric"}
-
 
 @dataclass(frozen=True)
 class LightCone:
-    """Centred regions that narrow from the input to the target, one for each time."""
+    """Centred regions that narrow from the input to the target, one for each time.
+
+    A cell past a fixed or an open edge is `OUTSIDE`: append one last cell to stand for them all.
+    """
 
     problem: Problem
     offsets: Offsets
@@ -65,12 +63,8 @@ def _neighbours(before: Shape, after: Shape, offsets: Offsets, boundary: str) ->
     neighbours = np.zeros((len(offsets), 1), np.intp)
     outside = np.zeros((len(offsets), 1), bool)
     for size, kept, shifts in zip(before, after, np.transpose(offsets), strict=True):
-        places = shifts[:, None] + np.arange(kept) + size // 2 - kept // 2
-        beyond = (places < 0) | (places >= size)
-        if boundary in _PADDING:
-            margin = int(np.abs(places).max())
-            places = np.pad(np.arange(size), margin, _PADDING[boundary])[places + margin]
-            beyond[:] = False
+        places = fold(shifts[:, None] + np.arange(kept) + size // 2 - kept // 2, size, boundary)
+        beyond = places == OUTSIDE
         neighbours = (neighbours[:, :, None] * size + places[:, None]).reshape(len(offsets), -1)
         outside = (outside[:, :, None] | beyond[:, None]).reshape(len(offsets), -1)
     return np.where(outside, OUTSIDE, neighbours)

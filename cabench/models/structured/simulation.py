@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from cabench.automata.boundaries import OUTSIDE
 from cabench.automata.cells import Cells
 from cabench.models.structured.answers import Answers
 from cabench.models.structured.families import Family, Rules
-from cabench.models.structured.light_cone import OUTSIDE, LightCone
+from cabench.models.structured.light_cone import LightCone
 from cabench.tasks import Problem
 
 # Cells held at once: few enough to stay in the processor's cache.
