@@ -9,7 +9,7 @@ import pandas as pd
 
 from cabench.errors import InputError, one_of
 from cabench.report import axes
-from cabench.report.wording import SEEN_LIMIT, aligned, count
+from cabench.report.wording import SEEN_LIMIT, aligned, bound, count
 
 FORMATS = ("table", "csv", "json", "parquet", "latex")
 
@@ -43,7 +43,9 @@ def cells(table: pd.DataFrame) -> list[list[str]]:
     """The header and the rows as text: measurements to three places, keys as they are typed."""
     columns = []
     for name, column in table.items():
-        if pd.api.types.is_float_dtype(column) and "." not in str(name) and name != "seed":
+        if name in ("low", "high"):
+            texts = [bound(value, str(name)) for value in column.astype(float)]
+        elif pd.api.types.is_float_dtype(column) and "." not in str(name) and name != "seed":
             style = ".2g" if name in ("p", "adjusted p") else "z.3f"
             texts = [format(value, style) for value in column.astype(float)]
         else:

@@ -44,10 +44,13 @@ def _metrics(table: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
 
 
 def _margin(table: pd.DataFrame, floor: pd.Series) -> pd.Series:
-    """Half the width of the score's 95% interval. R² has only that of its skill."""
+    """Half the width of the score's 95% interval. R² has only that of its skill.
+
+    Without an interval it is infinite, which a mean over seeds or rules can't skip.
+    """
     ends = _metrics(table, ["accuracy_low", "accuracy_high", "skill_low", "skill_high"])
     of_r2 = (ends["skill_high"] - ends["skill_low"]) * (1 - floor)
-    return (ends["accuracy_high"] - ends["accuracy_low"]).fillna(of_r2) / 2
+    return (ends["accuracy_high"] - ends["accuracy_low"]).fillna(of_r2).fillna(np.inf) / 2
 
 
 def _sizes_as_asked(runs: pd.DataFrame) -> dict[str, pd.Series]:

@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from cabench.report.wording import SEEN_LIMIT
+from cabench.report.wording import SEEN_LIMIT, bound
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,9 +22,17 @@ def sweep_summary(table: pd.DataFrame) -> str:
 
 def _with_interval(metrics: Mapping[str, float], name: str) -> str:
     text = f"{metrics[name]:z.3f}"
-    if f"{name}_low" in metrics:
-        text += f"  (95%: {metrics[f'{name}_low']:z.3f} to {metrics[f'{name}_high']:z.3f})"
-    return text
+    if f"{name}_high" not in metrics:
+        return text
+    # Skill has no lower bound if the floor's loss may be 0.
+    low, high = metrics.get(f"{name}_low", -math.inf), metrics[f"{name}_high"]
+    return f"{text}  (95%: {bound(low, 'low')} to {bound(high, 'high')})"
+
+
+def _why_no_interval(params: Mapping[str, Any]) -> str:
+    if "automaton.sha256" not in params:
+        return "none: the task's own metrics have none"
+    return "none: the record changes too slowly for its length, or has too few test examples"
 
 
 def _prefixed(params: Mapping[str, Any], prefix: str) -> str:
@@ -42,13 +50,15 @@ def run_summary(params: Mapping[str, Any], metrics: Mapping[str, float]) -> str:
         lines["accuracy"] = _with_interval(metrics, "accuracy")
         lines["floor"] = f"{metrics['baseline_accuracy']:.3f}  (the commonest training label)"
     elif "r2" in metrics:
-        lines["r2"] = _with_interval(metrics, "r2")
+        lines["r2"] = f"{metrics['r2']:z.3f}"
         lines["mae"] = f"{metrics['mae']:.3g}"
         lines["floor"] = "the training mean, whose skill is 0"
     if params.get("trivial"):
         lines["skill"] = "none: the task is trivial, as one answer covers at least 99% of cases"
     elif "skill" in metrics:
         lines["skill"] = _with_interval(metrics, "skill")
+    if any(name in metrics and f"{name}_high" not in metrics for name in ("accuracy", "skill")):
+        lines["interval"] = _why_no_interval(params)
     if "exact_match" in metrics:
         lines["exact match"] = f"{metrics['exact_match']:.3f}  (every cell right)"
     if "ceiling" in metrics and not math.isclose(metrics["ceiling"], 1):

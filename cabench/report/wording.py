@@ -26,6 +26,14 @@ def decimal(value: float, places: int = 2) -> str:
     return "-" if math.isnan(value) else f"{value:z.{places}f}"
 
 
+def bound(value: float, end: str) -> str:
+    """An interval's "low" or "high" end to three places, rounded outward to claim no more."""
+    if not math.isfinite(value):
+        return decimal(value)
+    thousandths = round(1000 * value, 9)  # Without this, 0.1 + 0.2 would go up to 0.301.
+    return decimal((math.floor if end == "low" else math.ceil)(thousandths) / 1000, 3)
+
+
 def count(n: int, noun: str) -> str:
     return f"{n:,} {noun}" + ("" if n == 1 else "s")
 

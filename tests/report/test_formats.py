@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from cabench.errors import InputError
-from cabench.report.formats import as_csv, as_latex, write_table
+from cabench.report.formats import as_csv, as_latex, cells, write_table
 from cabench.report.selection import where
 from tests.report.sweeps import run, sweep
 
@@ -107,3 +107,8 @@ def test_where_is_exact_for_commas_long_numbers_and_the_null_class():
 def test_where_refuses(conditions, message, table):
     with pytest.raises(InputError, match=message):
         where(table, conditions)
+
+
+def test_printed_intervals_are_rounded_outward():
+    ends = pd.DataFrame({"low": [0.9986, 0.3 - 1e-16, None], "high": [0.9991, 0.1 + 0.2, None]})
+    assert cells(ends)[1:] == [["0.998", "1.000"], ["0.300", "0.300"], ["", ""]]

@@ -168,11 +168,18 @@ def test_the_noise_sentence_gives_the_skill_that_it_matched():
     assert section.findings[0].endswith("between 0 and 0.1 for rule 4.")
 
 
+DEPTH = "model.params.max_depth"
+
+
+def with_margin(row):
+    return row | {"accuracy_low": row["accuracy"] - 0.02, "accuracy_high": row["accuracy"] + 0.02}
+
+
 def test_capacity_names_who_overfits():
     outcomes = {("tree", 2): (0.7, 0.6), ("tree", 9): (1.0, 0.2), ("forest", 2): (0.7, 0.4)}
     outcomes["forest", 9] = (1.0, 0.8)
     runs = [
-        run(skill, model=model, train_accuracy=train, **{"model.params.max_depth": depth})
+        with_margin(run(skill, model=model, train_accuracy=train, **{DEPTH: depth}))
         for (model, depth), (train, skill) in outcomes.items()
     ]
     section = capacity.section(scores_of(runs), ["model.params.max_depth"])
@@ -201,6 +208,21 @@ def test_a_lucky_test_set_is_not_overfitting(margin, validation, claimed):
     ]
     (finding,) = capacity.section(scores_of(runs), ["model.params.max_depth"]).findings
     assert ("overfits" in finding) == claimed
+
+
+@pytest.mark.parametrize("seeds_with_intervals", [[], [0]])
+def test_no_verdict_on_overfitting_if_any_score_lacks_its_interval(seeds_with_intervals):
+    runs = [
+        run(skill, seed=seed, train_accuracy=train, **{DEPTH: depth})
+        for depth, train, skill in [(2, 0.7, 0.6), (9, 1.0, 0.2)]
+        for seed in (0, 1)
+    ]
+    runs = [with_margin(row) if row["seed"] in seeds_with_intervals else row for row in runs]
+    assert capacity.section(scores_of(runs), [DEPTH]).findings == [
+        "For cell, horizon 3, there is no verdict on whether tree overfits along max_depth on rule "
+        "110 (IV) (0.40 at 9, 0.20 at 2): a score has no interval, so the rise in test error may "
+        "be luck."
+    ]
 
 
 def test_regression_shows_its_score_on_unseen_inputs():

@@ -89,6 +89,25 @@ def test_one_run_beside_its_floor():
     assert line(run_summary({}, {"r2": 0.5, "mae": 0.01, "skill": 0.51}), "skill") == "0.510"
 
 
+def test_intervals_are_rounded_outward():
+    perfect = {"accuracy": 1.0, "accuracy_low": 0.025 ** (1 / 20_000), "accuracy_high": 1.0}
+    skill = {"skill": -0.1, "skill_low": -0.2001, "skill_high": 0.0001}
+    text = run_summary({}, perfect | skill | {"baseline_accuracy": 0.5})
+    assert line(text, "accuracy") == "1.000 (95%: 0.999 to 1.000)"
+    assert line(text, "skill") == "-0.100 (95%: -0.201 to 0.001)"
+    assert "interval" not in text
+    assert "(95%: -inf to 0.500)" in run_summary({}, {"skill": 0.1, "skill_high": 0.5})
+
+
+def test_a_missing_interval_is_explained(cli, folder):
+    frozen = ["0,1,1,0,1"] * 100 + ["1,0,0,1,0"] * 100
+    (folder / "slow.csv").write_text("\n".join(frozen))
+    text = cli("run automaton=recorded automaton.path=slow.csv model=constant").out
+    assert "too slowly" in line(text, "interval")
+    assert "95%" not in text
+    assert "task's own" in line(run_summary({}, {"skill": 0.5}), "interval")
+
+
 def test_the_summaries_import_little():
     script = (
         "import sys; from cabench.report.terminal import run_summary; run_summary({}, {});"

@@ -50,26 +50,40 @@ def _draw(
     )
 
 
-def _overfitting(means: pd.DataFrame, units: pd.DataFrame, key: str) -> str | None:
-    """Where the closest fit to the training set tests clearly worse than the validated value."""
-    found = []
+def _rises(means: pd.DataFrame, units: pd.DataFrame) -> tuple[list[str], list[str]]:
+    """The lines whose closest fit to the training set tests worse than the validated value.
+
+    First those where it is clearly worse, then those with no interval to tell that from luck.
+    """
+    clear, unjudged = [], []
     for group, line in means.groupby("group", observed=True):
         closest, chosen = (line.iloc[line[score].argmax()] for score in ("train", "validation"))
         rules = units[units["kept"] & (units["group"] == group)]
         margins = [rules.loc[rules["x"] == at["x"], "margin"] for at in (closest, chosen)]
         # The rules' test sets are taken as independent, and the two values' as unpaired.
-        luck = math.hypot(*(math.hypot(*own.fillna(0)) / len(own) for own in margins))
-        if chosen["score"] - closest["score"] > max(_CLEAR_LOSS, luck):
-            seen = recall(closest["seen"], closest["unseen"], closest["regression"])
-            errors = ", ".join(f"{1 - at['score']:.2f} at {at['x']}" for at in (closest, chosen))
-            found.append(f"{named(str(group))} ({errors}{when(closest['recalled'], f'; {seen}')})")
-    if not found:
-        return None
+        luck = math.hypot(*(math.hypot(*own) / len(own) for own in margins))
+        loss = chosen["score"] - closest["score"]
+        seen = recall(closest["seen"], closest["unseen"], closest["regression"])
+        errors = ", ".join(f"{1 - at['score']:.2f} at {at['x']}" for at in (closest, chosen))
+        text = f"{named(str(group))} ({errors}{when(closest['recalled'], f'; {seen}')})"
+        if loss > _CLEAR_LOSS and math.isinf(luck):
+            unjudged.append(text)
+        elif loss > max(_CLEAR_LOSS, luck):
+            clear.append(text)
+    return clear, unjudged
+
+
+def _verdict(means: pd.DataFrame, units: pd.DataFrame, key: str) -> str:
+    """What a panel says of overfitting; nothing if no test error rises."""
+    clear, unjudged = _rises(means, units)
     learner, setting = means["panel"].iloc[0].rsplit("; ", 1)
-    return (
-        f"For {setting}, {learner} overfits along {axes.short(key)}: its test error rises on "
-        f"{listing(found, 4)}."
+    claim = f"{learner} overfits along {axes.short(key)}"
+    found = f"For {setting}, {claim}: its test error rises on {listing(clear, 4)}."
+    withheld = (
+        f"For {setting}, there is no verdict on whether {claim} on {listing(unjudged, 4)}: "
+        "a score has no interval, so the rise in test error may be luck."
     )
+    return f"{when(clear, found)} {when(unjudged, withheld)}".strip()
 
 
 def section(scores: pd.DataFrame, keys: Sequence[str]) -> Section:
@@ -110,13 +124,12 @@ def section(scores: pd.DataFrame, keys: Sequence[str]) -> Section:
         Figure("capacity", caption + when(lines.recall_key(table), lines.RECALL), figure),
         Table("capacity", "Training and test scores.", frame, folded=True),
     ]
-    findings = [_overfitting(means, units, key) for key, means, units in drawn]
-    overfit = list(filter(None, findings))
-    result.findings += overfit[:4]
-    result.text += overfit[4:]
-    if len(overfit) < len(drawn):
+    verdicts = list(filter(None, (_verdict(means, units, key) for key, means, units in drawn)))
+    result.findings += verdicts[:4]
+    result.text += verdicts[4:]
+    if len(verdicts) < len(drawn):
         result.findings.append(
-            f"In {len(drawn) - len(overfit)} of the {count(len(drawn), 'panel')} drawn, the "
+            f"In {len(drawn) - len(verdicts)} of the {count(len(drawn), 'panel')} drawn, the "
             "closest fit to the training set does not clearly raise the test error."
         )
     result.text.append(
