@@ -79,3 +79,8 @@ def to_number(table: Cells, states: int) -> int | None:
         if number >= _TOO_LONG:
             return None
     return number
+
+
+def for_json(rule: object) -> int | str:
+    """A rule as a number if JSON's readers keep it exact, else as text."""
+    return rule if isinstance(rule, int) and rule < 2**53 else str(rule)

@@ -10,6 +10,7 @@ from cabench.analysis.inference import infer_rule
 from cabench.analysis.limits import analyse
 from cabench.automata import Automaton, elementary
 from cabench.automata.classes import published
+from cabench.automata.numbering import for_json
 from cabench.automata.symmetry import family
 from cabench.cli.inspection_text import automaton_text, heading, record_text
 from cabench.tasks import Data, Recorded, Simulated, Source, Task
@@ -51,10 +52,8 @@ def _identify(source: Source, name: str) -> dict[str, Any]:
             "steps": sum(source.lengths),
         }
     automaton = source.automaton
-    # JSON readers round whole numbers past 2**53.
-    exact = isinstance(automaton.rule, int) and automaton.rule < 2**53
     return common | {
-        "rule": automaton.rule if exact else str(automaton.rule),
+        "rule": for_json(automaton.rule),
         "offsets": [list(offset) for offset in automaton.offsets],
         "radius": automaton.radius,
         "boundary": automaton.boundary,

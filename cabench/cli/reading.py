@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from cabench.errors import InputError, whole_number
+from cabench.errors import InputError
 from cabench.tracking.store import Store
 
 _FORMATS = {".txt": "table", ".csv": "csv", ".json": "json", ".parquet": "parquet", ".tex": "latex"}
@@ -45,7 +45,7 @@ def ui(tracking_uri: str | None, experiments: list[str], port: int) -> None:
     from cabench.tracking.ui import serve
 
     store = Store(tracking_uri)
-    serve(store, _chosen(store, experiments), whole_number("--port", port, 0, 65535))
+    serve(store, _chosen(store, experiments), port)
 
 
 def _chosen(store: Store, experiments: list[str]) -> list[str]:

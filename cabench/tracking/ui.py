@@ -26,11 +26,12 @@ def serve(store: Store, experiments: Sequence[str], port: int) -> None:
 
     Port 0 is any free one. A tracking server is its own UI, so there only the link is printed.
     """
+    port = whole_number("--port", port, 0, 65535)
     ids = [store.experiment_id(name) for name in experiments]
     if not store.is_local:
         print(runs_link(store.uri, ids))
         return
-    port = free_port(whole_number("--port", port, 0, 65535))
+    port = free_port(port)
     uploads = Path(store.location).with_name("uploads")
     # SIGINT too: a shell starts its background jobs with that one ignored.
     for stop in (signal.SIGINT, signal.SIGTERM):

@@ -51,6 +51,12 @@ def test_a_busy_port_is_refused(local):
         ui.serve(local, ["e"], busy.getsockname()[1])
 
 
+def test_an_impossible_port_is_refused(local):
+    local.log("e", result())
+    with pytest.raises(InputError, match=r"--port.*0 to 65535"):
+        ui.serve(local, ["e"], 65536)
+
+
 def test_a_failed_start_gives_its_cause_and_not_the_last_line(tmp_path, monkeypatch):
     error = "sqlalchemy.exc.OperationalError: attempt to write a readonly database"
     python = tmp_path / "python"

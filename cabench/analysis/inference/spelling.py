@@ -9,7 +9,7 @@ import numpy as np
 from cabench.analysis.inference.neighbourhood import box, naming_bits
 from cabench.analysis.inference.transitions import Integers, Table, Transitions, reach
 from cabench.automata.neighbourhoods import ELEMENTARY, HEXAGONAL, Offsets
-from cabench.automata.numbering import MAX_DIGITS, to_number
+from cabench.automata.numbering import MAX_DIGITS, for_json, to_number
 
 # A table with more entries has a number too long to print, even in base 2.
 _MOST_NUMBERED_ENTRIES = 4 * MAX_DIGITS
@@ -124,6 +124,6 @@ def _wolfram_number(offsets: Offsets, table: Table) -> int | str | None:
 
 
 def _number(outputs: Integers, states: int) -> int | str | None:
-    """A rule's number, as text where a JSON reader would round it, and None if it is too long."""
+    """A rule's number, or None if it is too long to print."""
     number = to_number(outputs.astype(np.uint8), states)
-    return number if number is None or number < 2**53 else str(number)
+    return None if number is None else for_json(number)
