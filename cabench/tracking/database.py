@@ -15,6 +15,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from sys import intern
 from typing import cast
 
 from cabench.errors import InputError
@@ -126,13 +127,14 @@ class Database:
 
             query = f"SELECT runs.run_uuid, name FROM {chosen} ORDER BY runs.rowid"
             runs = {row[0]: Stored(*row) for row in db.execute(query, (value,))}
+            # Runs repeat each other's keys and most texts, of which SQLite gives a copy each time.
             for run_id, key, text in rows("tags", f"key IN {(KEY, VERSION, STATUS, REASON)}"):
-                runs[run_id].tags[key] = text
+                runs[run_id].tags[intern(key)] = text
             if not tags_only:
                 for run_id, key, text in rows("params"):
-                    runs[run_id].params[key] = text
+                    runs[run_id].params[intern(key)] = intern(text)
                 for run_id, key, number in rows("latest_metrics", "NOT is_nan"):
-                    runs[run_id].metrics[key] = number
+                    runs[run_id].metrics[intern(key)] = number
         return list(runs.values())
 
     def _make_experiment(self, db: sqlite3.Connection, name: str) -> int:

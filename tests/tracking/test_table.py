@@ -1,9 +1,12 @@
 """The types of the table's columns."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from cabench.tracking.database import Database
 from tests.tracking.results import result
 
 ABSENT = object()
@@ -44,6 +47,14 @@ def test_values_too_long_for_mlflow_stay_apart(local):
     rules = local.table(["e"])["automaton.rule"]
     assert rules.nunique() == 2
     assert rules.str.len().tolist() == [6000, 6000]
+
+
+def test_runs_share_one_copy_of_the_texts_that_they_repeat(local):
+    for key in "ab":
+        local.log("e", result(key))
+    runs = Database(Path(local.location), create=False).results(local.experiment_id("e"))
+    texts = [text for run in runs for text in (*run.params, *run.params.values(), *run.metrics)]
+    assert len(set(map(id, texts))) == len(set(texts)) < len(texts)
 
 
 def test_labels_come_first_then_settings_then_metrics(local):
