@@ -103,6 +103,8 @@ def _run_locally(plan: Plan, specs: list[Spec], store: Store, own_process: bool)
     # The user's code may have started threads or a GPU on import, and neither survives a fork.
     own_code = all(spec.version == results_version() for spec in specs)
     fork = own_process and own_code and sys.platform == "linux"
+    if fork:
+        tqdm.monitor_interval = 0  # Its thread could hold a lock at the moment of a fork.
     results = workers.results(specs, plan.workers, fork=fork)
     progress = tqdm(
         results,

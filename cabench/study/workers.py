@@ -7,6 +7,7 @@ import math
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 from collections import deque
@@ -144,6 +145,10 @@ def _serve(pipe: Connection, parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     end_with(parent)
+    if sys.platform != "win32":
+        # The pipe's closing tells of a crash, so no process that a learner starts may hold it.
+        os.set_inheritable(pipe.fileno(), False)
+        os.register_at_fork(after_in_child=pipe.close)
     use_one_thread()
     gc.disable()  # Looking for garbage among the libraries' objects is a third of their import.
     from cabench.experiment.run import attempt
@@ -158,6 +163,8 @@ def _serve(pipe: Connection, parent: int) -> None:
                 answer = cloudpickle.dumps(attempt(cloudpickle.loads(message)))
             except Exception as error:
                 answer = cloudpickle.dumps(error)
+            with suppress(OSError):
+                print(end="", flush=True)  # A worker ends by a kill, which drops buffered output.
             pipe.send_bytes(answer)
 
 

@@ -1,5 +1,6 @@
 import sys
 from collections import deque
+from contextlib import redirect_stdout
 from dataclasses import replace
 
 import psutil
@@ -7,6 +8,7 @@ import pytest
 
 from cabench.study import workers
 from cabench.study.plan import plan
+from cabench.tasks.examples import FOLDS
 from tests.study import unreliable
 
 forking = pytest.mark.skipif(sys.platform != "linux", reason="workers are forked only on Linux")
@@ -40,6 +42,24 @@ def test_a_spec_that_a_worker_cannot_unpickle_fails_alone(folder):
     failed, finished = workers.results([replace(fine, data=Unreadable()), fine], 1, fork=True)
     assert "no number" in failed.reason
     assert finished.status == "finished"
+
+
+@forking
+def test_a_crash_is_seen_while_a_child_of_the_worker_lives_on(folder):
+    try:
+        (failed,) = workers.results(specs(folder, "orphan"), 1, fork=True)
+        assert not (folder / "orphan_left").exists()
+    finally:
+        (folder / "go").touch()
+    assert "status -9" in failed.reason
+
+
+@forking
+def test_buffered_output_of_parent_and_learner_is_written_once(folder):
+    with (folder / "out").open("w") as out, redirect_stdout(out):
+        print("planned")
+        list(workers.results(specs(folder, "print,fine"), 2, fork=True))
+    assert (folder / "out").read_text().split() == ["planned", *["fitting"] * (FOLDS + 1)]
 
 
 def test_the_last_runs_start_with_the_unknown_and_the_slow():

@@ -15,6 +15,16 @@ class Unreliable(DummyClassifier):
         if self.fault == "die" or (self.fault == "die_once" and not os.path.exists("died")):
             pathlib.Path("died").touch()
             os.kill(os.getpid(), 9)
+        if self.fault == "print":
+            print("fitting")
+        if self.fault == "orphan":
+            if os.fork():
+                os.kill(os.getpid(), 9)
+            deadline = time.monotonic() + 20
+            while not os.path.exists("go") and time.monotonic() < deadline:
+                time.sleep(0.05)
+            pathlib.Path("orphan_left").touch()
+            os._exit(0)
         if self.fault == "hang" and not os.path.exists("go"):
             pathlib.Path("hanging").touch()
             time.sleep(120)
