@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-import psutil
 from sklearn.base import clone, is_classifier, is_regressor
 
 from cabench.errors import InputError, flag, one_of
@@ -17,6 +16,7 @@ from cabench.models.fitting import Estimator, knows_problem, neighbour_counts
 from cabench.models.form import MULTICLASS, Form
 from cabench.models.space import Dimension, dimension
 from cabench.models.walk import Path
+from cabench.tasks.memory import require_memory
 
 if TYPE_CHECKING:
     from cabench.tasks import Problem
@@ -99,12 +99,11 @@ class Learner:
                     f"model.params.{name}={value} must be at most data.n_train={n_train}"
                 )
         columns = problem.states if form.encoder() and problem.states > 2 else 1
-        needed = n_train * math.prod(problem.shape) * columns * _BYTES_PER_FEATURE
-        if needed > (memory := psutil.virtual_memory().total):
-            raise InputError(
-                f"data.n_train={n_train} needs about {needed / 1e9:.0f} GB to fit {self.name}, and "
-                f"this machine has {memory / 1e9:.0f} GB: lower it, or automaton.width"
-            )
+        cells = math.prod(problem.shape)
+        require_memory(
+            n_train * cells * columns * _BYTES_PER_FEATURE,
+            f"model={self.name}, data.n_train={n_train} and {cells} cells (automaton.width)",
+        )
 
     def build(self, values: Mapping[str, Any], problem: Problem, seed: int) -> Estimator:
         """A fresh, unfitted estimator with the tuned `values`, which takes raw states."""
@@ -127,10 +126,13 @@ class Learner:
             for name, values in self._space(regression).items()
             if full_name(estimator, "model.search", name) not in pinned
         }
+        path = Path.read(self.path).over(space) if self.path else None
+        if self.multiclass and path and path.screen is None:
+            path = None  # Wrapped fits share nothing, so sampling beats walking every value.
         return Form(
             estimator=estimator.set_params(**given),
             space=space,
-            path=Path.read(self.path).over(space) if self.path else None,
+            path=path,
             problem=problem,
             encoding=self.encoding,
             multiclass=self.multiclass,

@@ -187,7 +187,7 @@ def _centred(fold: Fold) -> tuple[NDArray[Any], ...]:
 
 
 MAX_KERNEL_ROWS = 3000
-"""A kernel matrix of this many rows takes 72 MB."""
+"""A kernel matrix of this many rows takes 72 MB. Past it, the solver computes its own."""
 
 
 @serves("SVC", "SVR", free=("C", "gamma", "epsilon", "tol", "cache_size", "max_iter", "shrinking"))
@@ -195,16 +195,20 @@ def shared_kernel(
     svm: Estimator, argument: str, values: Sequence[float], fold: Fold
 ) -> Predictions | None:
     """The RBF kernel by matrix product, and no new fit while the bound C holds nothing back."""
-    if isinstance(svm.gamma, str) or len(fold.x) > MAX_KERNEL_ROWS:
+    if isinstance(svm.gamma, str):
         return None
     if not is_regressor(svm):
         # Half the time goes on the solver's last digits, which change one label in a hundred.
         svm.set_params(tol=max(svm.tol, 0.1))
-    return _kernel_fits(svm.set_params(kernel="precomputed"), values, fold)
+    if len(fold.x) <= MAX_KERNEL_ROWS:
+        svm.set_params(kernel="precomputed")
+    return _kernel_fits(svm, values, fold)
 
 
 def _kernel_fits(svm: Estimator, values: Sequence[float], fold: Fold) -> Predictions:
-    def kernel(rows: NDArray[Any]) -> NDArray[np.float64]:
+    def kernel(rows: NDArray[Any]) -> NDArray[Any]:
+        if svm.kernel != "precomputed":
+            return rows
         exponent = rows @ fold.x.T
         exponent -= (rows**2).sum(axis=1)[:, None] / 2
         exponent -= (fold.x**2).sum(axis=1) / 2

@@ -50,6 +50,15 @@ class Race:
                 return candidate
         raise next(candidate.error for candidate in everyone if candidate.error)
 
+    def final_step(self, winner: Candidate) -> int:
+        """The step of the path at which the final model is fitted."""
+        beyond = self.path.beyond or 0
+        if self.perfect:
+            beyond = min(beyond, 1)
+        elif self.path.halving and self.validation.under_floor(winner.score(1)):
+            beyond = 0  # Its later steps learned noise.
+        return min(winner.best_step() + beyond, self.length - 1)
+
     def history(self) -> list[dict[str, Any]]:
         rows = []
         for number, candidate in enumerate(self.entries):
@@ -87,7 +96,10 @@ class Race:
             if challenger.score(1) > first.score(1) + self.validation.margin(first.score(1)):
                 leader = challenger
         if not self.perfect and leader.error is None:
-            leader.advance(self.folds, leader.best_step(1) + 1)
+            # Each step costs as much as all before it, so those that added little are left out.
+            curve = leader.curve(1)
+            close = max(curve) - self.path.gain / 2
+            leader.advance(self.folds, next(n for n, at in enumerate(curve, 1) if at >= close))
         return leader
 
     def _scout(self, candidate: Candidate, steps: int) -> None:

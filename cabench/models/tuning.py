@@ -59,7 +59,7 @@ def search(learner: Learner, examples: Examples, *, trials: int, seed: int) -> T
             race.enter({})
         winner = race.finish()
 
-    values = {**winner.values, **steps[winner.best_step()]}
+    values = {**winner.values, **steps[race.final_step(winner)]}
     edges = {
         name: span.edge(values[name])
         for name, span in form.space.items()

@@ -48,11 +48,17 @@ class Validation:
         """How far a rival must lead an accuracy of `score` on the first fold to be believed.
 
         The best of many is flattered by the fold's noise. And a fold is short of data, which
-        favours penalties that hold the final fit back, the more so the more there is to learn.
+        favours penalties that hold the final fit back, most of all halfway from floor to perfect.
         """
-        if self.form.problem.kind == "number" or not 0 <= score <= 1:
+        if self.form.problem.kind == "number" or self.under_floor(score) or score < 0:
             return 0.0
-        return max(self._standard_error(score), (score - float(self._shares().max())) / 4)
+        learning = min(score - float(self._shares().max()), 1 - score)
+        return max(self._standard_error(score), learning / 4)
+
+    def under_floor(self, score: float) -> bool:
+        """Whether a constant answer beats `score` on the first fold, where that isn't chance."""
+        floor = 0 if self.form.problem.kind == "number" else self._shares().max()
+        return bool(score < floor) and not self.at_chance(score)
 
     def at_chance(self, score: float) -> bool:
         """Whether the labels are balanced, as a parity's are, and `score` could be guessing."""
@@ -105,7 +111,8 @@ class Candidate:
     def __init__(self, values: dict[str, Any], validation: Validation) -> None:
         self.values = values
         self.error: ValueError | None = None
-        self._monotone = bool(validation.form.path and validation.form.path.monotone)
+        path = validation.form.path
+        self._monotone = path is not None and path.beyond is not None
         self._pending = [validation.scores(values, fold) for fold in range(len(validation.folds))]
         self._scores: list[list[float]] = [[] for _ in self._pending]
 

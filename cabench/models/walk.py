@@ -40,8 +40,9 @@ class Path:
     patience: int | None = None
     """The walk ends when this many steps together add less than `gain`; None for never."""
     gain: float = 0.002
-    monotone: bool = False
-    """Whether a later step is never worse but by chance, so that the last one reached is chosen."""
+    beyond: int | None = None
+    """Where more is never worse but by chance: the chosen value lies this many steps past the last
+    one validated, so that the work goes into the final fit. None chooses the best one validated."""
     halving: bool = False
     """Whether trials are dropped along the path, before they are dropped by fold."""
     values: tuple[Any, ...] = ()
@@ -55,11 +56,11 @@ class Path:
                 f"model.path={entry!r} must have an argument, and may have {', '.join(keys[1:])}"
             )
         path = cls(**entry)
-        for key in ("screen", "patience"):
+        for key, least in (("screen", 1), ("patience", 1), ("beyond", 0)):
             if getattr(path, key) is not None:
-                whole_number(f"model.path.{key}", getattr(path, key), 1)
+                whole_number(f"model.path.{key}", getattr(path, key), least)
         probability("model.path.gain", path.gain)
-        for key in ("descending", "monotone", "halving"):
+        for key in ("descending", "halving"):
             flag(f"model.path.{key}", getattr(path, key))
         if not (path.predictions is None or callable(path.predictions)):
             raise InputError("model.path.predictions must be a function: give it `_partial_: true`")

@@ -7,7 +7,8 @@ search:
 path:
   argument: n_estimators
   predictions: {_target_: cabench.models.paths.warm_started, _partial_: true}
-  screen: 3
-  patience: 2
-  gain: 0.015
-  monotone: true
+  screen: 2
+  patience: 1
+  gain: 0.03
+  # More trees never hurt, so they go into the final forest and not into validating it.
+  beyond: 3

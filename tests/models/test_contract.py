@@ -4,9 +4,9 @@ import pickle
 import warnings
 from dataclasses import replace
 
+import cloudpickle
 import numpy as np
 import pytest
-import skops.io
 from sklearn import dummy, ensemble, linear_model, neighbors, neural_network, svm, tree
 from threadpoolctl import threadpool_limits
 
@@ -199,9 +199,8 @@ def test_multiclass_copes_with_labels_that_nothing_separates(name, multiclass):
     ("name", "task", "multiclass"),
     [("knn", Cell, None), ("ridge", ThreeCells, "ovr"), ("tree", Lattice, None)],
 )
-def test_skops_stores_a_fitted_model(name, task, multiclass):
+def test_a_fitted_model_survives_pickling(name, task, multiclass):
     given = examples(110, task(horizon=1), width=3, n=30)
     _, fitted = tune_and_fit(learner(name, multiclass=multiclass), given, trials=0)
-    stored = skops.io.dumps(fitted)
-    loaded = skops.io.loads(stored, trusted=skops.io.get_untrusted_types(data=stored))
+    loaded = cloudpickle.loads(cloudpickle.dumps(fitted))
     np.testing.assert_array_equal(loaded.predict(given.x_test), fitted.predict(given.x_test))

@@ -6,6 +6,7 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
+from cabench.models import paths
 from cabench.models.fitting import quietly
 from cabench.models.paths import shared_kernel, warm_started
 from cabench.models.validation import Validation
@@ -48,6 +49,12 @@ def test_a_path_predicts_as_refits_do(name, values, steps, allowed, task):
     assert not np.array_equal(refits[0], refits[-1])
     for ours, theirs in zip(shared, refits, strict=True):
         assert np.mean(np.abs(ours - theirs.astype(float)) > 0.005) <= allowed
+
+
+def test_a_kernel_too_large_to_hold_is_left_to_the_solver(monkeypatch):
+    monkeypatch.setattr(paths, "MAX_KERNEL_ROWS", 10)
+    given = examples(110, Density(horizon=2), width=11)
+    np.testing.assert_array_equal(*walk("svm", {"gamma": 0.1}, [0.01, 0.001], given))
 
 
 def test_resumed_epochs_start_as_a_refit_and_stay_near_it():

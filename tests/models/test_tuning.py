@@ -171,9 +171,43 @@ def test_halving_keeps_the_better_of_the_first_trial_and_the_quick_starters(own,
     assert tuning.score == pytest.approx(1 - tuning.values["rate"] / 2, abs=0.011)
 
 
-def test_a_forest_grows_until_trees_add_little():
+def test_a_forest_is_validated_until_trees_add_little_and_then_grown_further():
     given = examples(110, Cell(horizon=3), width=3, n=40)
     given = replace(given, y_train=np.r_[1, np.zeros(39, int)], x_train=given.x_train * 0)
     tuning = search(learner("forest", params={"max_features": 1.0}), given, trials=20, seed=0)
-    assert [row["n_estimators"] for row in tuning.trials] == [10, 20, 40]
-    assert tuning.values == {"n_estimators": 40}
+    assert [row["n_estimators"] for row in tuning.trials] == [10, 20]
+    assert tuning.values == {"n_estimators": 160}
+
+
+def test_a_perfect_forest_is_grown_one_step_further():
+    tuning = search(learner("forest"), IDENTITY, trials=20, seed=0)
+    assert (tuning.score, tuning.values["n_estimators"]) == (1, 20)
+
+
+class Overfitting(Growing):
+    """Right as often as a constant at first, and less often with each epoch."""
+
+    def predict(self, X):
+        return (np.arange(len(X)) < self.epochs * self.rate * len(X) / 16).astype(int)
+
+
+@pytest.mark.parametrize(("estimator", "epochs"), [(Growing(0.2), 16), (Overfitting(0.2), 1)])
+def test_only_a_learner_above_the_floor_is_trained_beyond_its_validation(estimator, epochs):
+    rare = replace(IDENTITY, y_train=np.zeros(300, int))
+    rare.y_train[[held_out[-1] for _, held_out in rare.folds]] = 1
+    model = Learner(
+        name="epochs",
+        estimator=estimator,
+        search={"rate": {"choices": [0.2]}, "epochs": {"low": 1, "high": 16, "steps": 5}},
+        path={"argument": "epochs", "screen": 1, "patience": 1, "halving": True, "beyond": 2},
+    )
+    given = rare if isinstance(estimator, Overfitting) else IDENTITY
+    tuning = search(model, given, trials=20, seed=0)
+    assert tuning.values["epochs"] == epochs
+
+
+def test_a_wrapped_learner_samples_its_path_within_the_budget():
+    given = examples(110, ThreeCells(horizon=3), width=9, n=90)
+    tuning = search(learner("tree", multiclass="ovr"), given, trials=4, seed=0)
+    assert len({(row["max_depth"], row["criterion"]) for row in tuning.trials}) == 4
+    assert "pruned" in {row["state"] for row in tuning.trials}
