@@ -94,7 +94,7 @@ class Benchmark:
         cost = stack.run(settings)
         finished(stack, runs)
         self.size(f"{runs:,} runs: largest process", cost)
-        # From the moment that there are workers.
+        # While there are workers; the closing table counts in the row above.
         working = cost.samples[cost.samples["worker"] > 0]
         for process in ("worker", "parent") if len(working) >= 4 else ():
             sizes = working[process]
