@@ -33,6 +33,11 @@ class Program:
     gates: tuple[tuple[Operation, tuple[int, ...]], ...]
     scratch: int
 
+    @property
+    def cost(self) -> int:
+        """The arrays that one run reads, which is what its time follows."""
+        return sum(len(slots) - 1 for _, slots in self.gates)
+
     def bind(
         self, inputs: Sequence[Cells], outputs: Sequence[Cells], scratch: Sequence[Cells]
     ) -> list[Call]:

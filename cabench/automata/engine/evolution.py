@@ -74,8 +74,7 @@ def _run(automaton: "Automaton", cells: Cells, steps: int, boundary: str | None)
     lost = 0 if boundary else 2 * automaton.radius * steps
     out = np.empty((len(cells), *(size - lost for size in cells.shape[1:])), np.uint8)
     for block, grid in _grids(automaton, cells, boundary):
-        for _ in range(steps):
-            grid.step()
+        grid.advance(steps)
         grid.read(out[block])
     return out
 
@@ -92,7 +91,7 @@ def _record(
         return
     for block, grid in _grids(automaton, cells, automaton.boundary):
         for time in times:
-            grid.step()
+            grid.advance(1)
             grid.read(out[block, time], patch)
 
 

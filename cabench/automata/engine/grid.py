@@ -7,8 +7,8 @@ import numpy as np
 
 from cabench.automata.boundaries import OUTSIDE, fold
 from cabench.automata.cells import Cells
-from cabench.automata.engine.circuit import Call, copy
-from cabench.automata.engine.kernels import Kernel
+from cabench.automata.engine.circuit import Call
+from cabench.automata.engine.kernels import CACHE_LINE, Kernel
 from cabench.automata.engine.synthesis import bits_for
 
 if TYPE_CHECKING:
@@ -16,9 +16,8 @@ if TYPE_CHECKING:
 
 Patch = tuple[slice, ...]
 
-_CACHE_BYTES = 2**19
+_CACHE_BYTES = 768 * 1024
 _SMALLEST_STRIP = 2**14
-_CACHE_LINE = 64
 
 
 def strip_bytes(kernel: Kernel) -> int:
@@ -56,17 +55,11 @@ class Grid:
         self._turns: dict[int, list[Call]] = {}
         self._inside(halo)[...] = packed
 
-    def step(self) -> None:
-        if self._boundary is None:
-            calls = self._rule_calls(self._reach * (self._time + 1))
-        else:
-            turn = self._time % 2
-            if turn not in self._turns:
-                self._turns[turn] = self._halo_calls() + self._rule_calls(self._reach)
-            calls = self._turns[turn]
-        for operation, arguments in calls:
-            operation(*arguments)
-        self._time += 1
+    def advance(self, steps: int) -> None:
+        for _ in range(steps):
+            for operation, arguments in self._turns.get(self._time % 2) or self._step_calls():
+                operation(*arguments)
+            self._time += 1
 
     def read(self, out: Cells, patch: Patch = ()) -> None:
         """Unpack the present lattices, or a `patch` of each, into `out`, shaped (n, *patch)."""
@@ -77,6 +70,13 @@ class Grid:
         inside = slice(margin, -margin or None)
         present: Cells = self._buffers[self._time % 2]
         return present[:, *[inside] * self._automaton.dimensions]
+
+    def _step_calls(self) -> list[Call]:
+        """The calls of the next step. With a boundary they serve every second step."""
+        if self._boundary is None:
+            return self._rule_calls(self._reach * (self._time + 1))
+        calls = self._halo_calls() + self._rule_calls(self._reach)
+        return self._turns.setdefault(self._time % 2, calls)
 
     def _rule_calls(self, margin: int) -> list[Call]:
         """The calls that step all but `margin` bytes at each end, a strip at a time."""
@@ -106,7 +106,7 @@ class Grid:
                 else:
                     state = np.full((1,) * (present.ndim - 1), automaton.boundary_state, np.uint8)
                     source = self._kernel.everywhere(state, len(present)).swapaxes(0, axis)[0]
-                calls.append((copy, (source, layers[halo + place])))
+                calls.append((layers[halo + place].__setitem__, (..., source)))
         return calls
 
     def _kind_planes(self, width: int, halo: int, columns: int) -> list[Cells]:
@@ -119,12 +119,12 @@ class Grid:
 
 
 def _whole_lines(size: int) -> int:
-    return size + -size % _CACHE_LINE
+    return size + -size % CACHE_LINE
 
 
 def _aligned(rows: tuple[int, ...], size: int) -> Cells:
     """Zeros shaped (*rows, size), each row starting a cache line: vector loops run faster so."""
     length = math.prod(rows) * _whole_lines(size)
-    memory = np.zeros(length + _CACHE_LINE, np.uint8)
-    start = -memory.ctypes.data % _CACHE_LINE
+    memory = np.zeros(length + CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % CACHE_LINE
     return memory[start : start + length].reshape(*rows, _whole_lines(size))[..., :size]

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 # Past this many gates, looking the rule up is faster.
 _MAX_GATES = 300
+CACHE_LINE = 64
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,14 @@ class BitParallel:
 
     NumPy's vector loops then update hundreds of cells with each instruction. For a hybrid,
     `kinds` numbers the rows of its table, and that number's bits are the circuit's first inputs.
+    If `swapped`, the bytes hold each cell's opposite, for which the rule has a shorter circuit.
     """
 
     lanes: ClassVar[int] = 8
     program: Program
     planes: int
     kinds: Cells | None
+    swapped: bool = False
 
     @property
     def scratch_bytes(self) -> int:
@@ -50,11 +53,14 @@ class BitParallel:
                 lane = bits[start : start + columns]
                 plane += plane
                 plane[: len(lane)] |= lane
-        return np.moveaxis(packed, 1, -1)
+        return self._swap(packed).transpose(0, *range(2, packed.ndim), 1)
 
     def unpack(self, packed: Cells, out: Cells) -> None:
         columns = packed.shape[-1]
-        planes = np.ascontiguousarray(packed.transpose(0, -1, *range(1, out.ndim)))
+        # Rows that lie a power of two apart compete for the cache, and transpose half as fast.
+        apart = np.empty((*packed.shape[:-1], columns + CACHE_LINE), np.uint8)[..., :columns]
+        apart[...] = packed
+        planes = self._swap(apart.transpose(0, -1, *range(1, out.ndim)).copy())
         bits = np.empty_like(planes[0])
         # A lane at a time: a temporary as large as `out` costs more in page faults than the work.
         for lane, start in enumerate(range(0, len(out), columns)):
@@ -69,11 +75,15 @@ class BitParallel:
 
     def everywhere(self, values: Cells, planes: int) -> Cells:
         """Bytes shaped (planes, *values.shape) that hold `values` in every lane."""
-        return np.stack([(values >> bit & 1) * np.uint8(255) for bit in reversed(range(planes))])
+        bits = np.stack([values >> bit & 1 for bit in reversed(range(planes))])
+        return self._swap(bits * np.uint8(255))
 
     def bind(self, inputs: Sequence[Cells], outputs: Sequence[Cells], scratch: Cells) -> list[Call]:
         size = len(outputs[0])
         return self.program.bind(inputs, outputs, [row[:size] for row in scratch])
+
+    def _swap(self, packed: Cells) -> Cells:
+        return np.invert(packed, out=packed) if self.swapped else packed
 
 
 @dataclass(frozen=True)
@@ -129,4 +139,8 @@ def kernel_for(automaton: "Automaton") -> Kernel:
     program = synthesise(table.reshape(shape), centre)
     if program is None or (len(program.gates) > _MAX_GATES and kinds is None):
         return LookUp(table, automaton.states)
+    if automaton.states == 2 and kinds is None:
+        swapped = synthesise(1 - np.flip(table.reshape(shape)), centre)
+        if swapped is not None and swapped.cost < program.cost:
+            return BitParallel(swapped, 1, None, swapped=True)
     return BitParallel(program, bits_for(automaton.states), kinds)

@@ -23,7 +23,7 @@ def synthesise(table: Cells, centre: int | None) -> Program | None:
 
     `centre` is the axis of the cell itself. None means that the rule is best looked up.
     """
-    return min(_programs(table, centre), key=lambda program: len(program.gates), default=None)
+    return min(_programs(table, centre), key=lambda program: program.cost, default=None)
 
 
 def _programs(table: Cells, centre: int | None) -> Iterator[Program]:
