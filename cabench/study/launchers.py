@@ -19,6 +19,7 @@ from cabench.experiment.spec import Spec
 from cabench.study.composer import Composer
 from cabench.study.plan import ON_THIS_MACHINE, Plan
 from cabench.study.sweep import log_all
+from cabench.study.versions import check_imported, imported_versions
 from cabench.study.workers import end_with
 from cabench.tracking.store import Store
 
@@ -60,7 +61,7 @@ def launch(plan: Plan, specs: list[Spec], store: Store) -> list[str]:
         typed = {line.partition("=")[0].lstrip("+") for line in plan.hydra}
         overrides = [*(f"{key}={ours[key]}" for key in ours if key not in typed), *plan.hydra]
         parent = os.getpid() if plan.launcher in ON_THIS_MACHINE else None
-        job = _Job(folder, store, plan.experiment, plan.config_dir, parent)
+        job = _Job(folder, store, plan.experiment, plan.config_dir, parent, imported_versions())
         launcher = Composer(plan.config_dir).launcher(overrides, job)
         print(f"{len(specs)} runs in {len(jobs)} jobs through {plan.launcher}", file=sys.stderr)
         # From here on, a cluster's jobs may outlive us, and they need their files.
@@ -87,6 +88,7 @@ class _Job:
     experiment: str
     config_dir: Path | None
     parent: int | None
+    planned: dict[str, str]
 
     def __call__(self, _: DictConfig) -> list[str]:
         number = HydraConfig.get().job.num
@@ -96,6 +98,7 @@ class _Job:
             sys.path.append(str(self.config_dir))
         try:
             specs = cloudpickle.loads((self.folder / f"{number}.pickle").read_bytes())
+            check_imported(self.planned)
             return log_all(map(attempt, specs), self.store, self.experiment)
         except Exception as error:
             # A launcher would report only the first job that raised.

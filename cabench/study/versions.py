@@ -8,9 +8,10 @@ import json
 import pickle
 import sys
 import sysconfig
+from collections.abc import Mapping
 from functools import cache
 from importlib import metadata
-from importlib.machinery import EXTENSION_SUFFIXES
+from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec
 from pathlib import Path
 from types import FunctionType
 from typing import Any
@@ -31,7 +32,7 @@ _SCORING_LIBRARIES = {
 
 _distributions = cache(metadata.packages_distributions)
 # For each of the user's modules: the spec that it was imported with, and its digest at the time.
-_first_seen: dict[str, tuple[object, str]] = {}
+_first_seen: dict[str, tuple[ModuleSpec, str]] = {}
 
 
 def digest(value: Any, length: int = 12) -> str:
@@ -55,6 +56,25 @@ def describe_object(thing: object) -> tuple[str, list[str]]:
     pickler.dump(thing)
     code = {version for item in pickler.code for version in _code_versions(item)}
     return digest(state.getvalue().hex()), sorted(code)
+
+
+def imported_versions() -> dict[str, str]:
+    """The digest of each of the user's modules that planning has met, for `check_imported`."""
+    # A script's own classes travel to other processes by value.
+    return {name: version for name, (_, version) in _first_seen.items() if name != "__main__"}
+
+
+def check_imported(planned: Mapping[str, str]) -> None:
+    """A worker or a job imports the user's files anew, and an edit mustn't pass for the plan."""
+    for name, version in planned.items():
+        spec = getattr(sys.modules.get(name), "__spec__", None)
+        if spec is None:
+            continue
+        file = Path(spec.origin)
+        if name not in _first_seen or _first_seen[name][0] is not spec:
+            _first_seen[name] = (spec, digest(file.read_bytes().hex()))
+        if _first_seen[name][1] != version:
+            raise InputError(f"{file} changed while the sweep was under way")
 
 
 class _NamingPickler(pickle.Pickler):

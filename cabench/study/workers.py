@@ -23,6 +23,8 @@ import psutil
 from loky import cpu_count
 from loky.backend import get_context
 
+from cabench.study.versions import check_imported, imported_versions
+
 if TYPE_CHECKING:
     from cabench.experiment.result import Result
     from cabench.experiment.spec import Spec
@@ -105,7 +107,8 @@ class _Worker:
     def send(self, spec: Spec) -> Connection:
         if self._process is None:
             self.pipe, theirs = multiprocessing.Pipe()
-            process = self._context.Process(target=_serve, args=(theirs, os.getpid()))
+            arguments = (theirs, os.getpid(), imported_versions())
+            process = self._context.Process(target=_serve, args=arguments)
             process.start()
             self._process = process
             theirs.close()
@@ -141,7 +144,7 @@ class _Worker:
         return process.exitcode
 
 
-def _serve(pipe: Connection, parent: int) -> None:
+def _serve(pipe: Connection, parent: int, planned: Mapping[str, str]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     end_with(parent)
@@ -160,7 +163,9 @@ def _serve(pipe: Connection, parent: int) -> None:
         while True:
             message = pipe.recv_bytes()
             try:
-                answer = cloudpickle.dumps(attempt(cloudpickle.loads(message)))
+                spec = cloudpickle.loads(message)
+                check_imported(planned)
+                answer = cloudpickle.dumps(attempt(spec))
             except Exception as error:
                 answer = cloudpickle.dumps(error)
             with suppress(OSError):

@@ -10,6 +10,8 @@ import psutil
 import pytest
 
 import cabench
+from cabench.study.plan import plan
+from cabench.study.sweep import open_store, run_sweep
 from cabench.tracking.store import Store
 from tests.study import unreliable
 
@@ -124,6 +126,16 @@ def test_joblib_jobs_stay_in_the_working_directory_and_leave_no_files(cli, folde
     assert "n_jobs" in cli(f"{line} hydra.launcher.n_jobs=0").err
     assert cli(f"{line} hydra.launcher.n_jobs=1 tuning.trials=0").code == 0
     assert sorted(path.name for path in folder.iterdir()) == ["died", "mine", "mlruns"]
+
+
+@pytest.mark.parametrize("where", ["workers=1", "hydra/launcher=submitit_local"])
+def test_code_edited_after_planning_gives_no_score(folder, where):
+    unreliable.install(folder)
+    planned = plan([*unreliable.OVERRIDES.split()[2:], where], multirun=True, config_dir="mine")
+    (folder / "mine/faulty.py").write_text(unreliable.LEARNER.replace("told to", "edited"))
+    (failure,) = run_sweep(planned, open_store(planned)).failures
+    assert "faulty.py changed" in failure
+    assert "FINISHED" not in statuses(folder)
 
 
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL])
