@@ -8,7 +8,7 @@ import numpy as np
 from cabench.automata.boundaries import OUTSIDE, fold
 from cabench.automata.cells import Cells
 from cabench.automata.engine.circuit import Call
-from cabench.automata.engine.kernels import CACHE_LINE, Kernel
+from cabench.automata.engine.kernels import Kernel
 from cabench.automata.engine.synthesis import bits_for
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ Patch = tuple[slice, ...]
 
 _CACHE_BYTES = 768 * 1024
 _SMALLEST_STRIP = 2**14
+_CACHE_LINE = 64
 
 
 def strip_bytes(kernel: Kernel) -> int:
@@ -119,12 +120,12 @@ class Grid:
 
 
 def _whole_lines(size: int) -> int:
-    return size + -size % CACHE_LINE
+    return size + -size % _CACHE_LINE
 
 
 def _aligned(rows: tuple[int, ...], size: int) -> Cells:
     """Zeros shaped (*rows, size), each row starting a cache line: vector loops run faster so."""
     length = math.prod(rows) * _whole_lines(size)
-    memory = np.zeros(length + CACHE_LINE, np.uint8)
-    start = -memory.ctypes.data % CACHE_LINE
+    memory = np.zeros(length + _CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % _CACHE_LINE
     return memory[start : start + length].reshape(*rows, _whole_lines(size))[..., :size]

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 # Past this many gates, looking the rule up is faster.
 _MAX_GATES = 300
-CACHE_LINE = 64
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ class BitParallel:
     def unpack(self, packed: Cells, out: Cells) -> None:
         columns = packed.shape[-1]
         # Rows that lie a power of two apart compete for the cache, and transpose half as fast.
-        apart = np.empty((*packed.shape[:-1], columns + CACHE_LINE), np.uint8)[..., :columns]
+        apart = np.empty((*packed.shape[:-1], columns + columns // 16), np.uint8)[..., :columns]
         apart[...] = packed
         planes = self._swap(apart.transpose(0, -1, *range(1, out.ndim)).copy())
         bits = np.empty_like(planes[0])
