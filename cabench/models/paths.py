@@ -18,10 +18,10 @@ from cabench.models.fitting import Estimator
 from cabench.models.walk import Fold, Predictions, Walk
 
 
-def serves(*classes: str, free: Sequence[str]) -> Callable[[Walk], Walk]:
+def serves(*classes: str, free: Sequence[str], grows: bool = False) -> Callable[[Walk], Walk]:
     """Limit a path to these scikit-learn classes, with defaults for all arguments not in `free`.
 
-    The first of `free` is the argument that the path walks.
+    The first of `free` is the argument that the path walks, and only upward if it `grows` one fit.
     """
 
     def decorate(walk: Walk) -> Walk:
@@ -31,6 +31,8 @@ def serves(*classes: str, free: Sequence[str]) -> Callable[[Walk], Walk]:
         ) -> Predictions | None:
             kind = type(estimator)
             if kind.__name__ not in classes or not kind.__module__.startswith("sklearn."):
+                return None
+            if grows and values[0] > values[-1]:
                 return None
             defaults = inspect.signature(kind).parameters
             for name, value in estimator.get_params(deep=False).items():
@@ -52,7 +54,7 @@ def warm_started(
     # A fit that is cut short would gain from its head start.
     cut_short = argument != "max_iter" and settings.get("max_iter", np.inf) < 100
     stateful = settings.get("early_stopping") or isinstance(settings.get("class_weight"), str)
-    if "warm_start" not in settings or cut_short or stateful:
+    if "warm_start" not in settings or cut_short or stateful or values[0] > values[-1]:
         return None
     estimator.set_params(warm_start=True)
     return (
@@ -67,6 +69,7 @@ def warm_started(
         *("max_iter", "hidden_layer_sizes", "activation", "alpha", "learning_rate_init"),
         *("batch_size", "tol", "n_iter_no_change"),
     ),
+    grows=True,
 )
 def resumed_epochs(
     network: Estimator, argument: str, values: Sequence[int], fold: Fold
@@ -83,7 +86,10 @@ def resumed_epochs(
 
 
 @serves(
-    "AdaBoostClassifier", "AdaBoostRegressor", free=("n_estimators", "estimator", "learning_rate")
+    "AdaBoostClassifier",
+    "AdaBoostRegressor",
+    free=("n_estimators", "estimator", "learning_rate"),
+    grows=True,
 )
 def boosted_rounds(
     booster: Estimator, argument: str, values: Sequence[int], fold: Fold

@@ -31,7 +31,7 @@ class Race:
         self.entries.append(candidate)
         self._scout(candidate, self.screen)
         if self.path.halving and len(self.entries) == 1:
-            # Halving favours quick starters, so they must beat the first trial at its best.
+            # Halving favours quick starters, so they must beat the first trial fully trained.
             self._climb(candidate, folds=1)
         return -math.inf if candidate.error else max(candidate.curve(1)[: self.screen])
 

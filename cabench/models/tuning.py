@@ -30,7 +30,7 @@ class Tuning:
     trials: Sequence[Mapping[str, Any]]
     """`trial`, `state`, `score` and the values of each; a failed trial's score is None."""
     at_edge: dict[str, str]
-    """The values that sit at the "low" or "high" end of their range."""
+    """The validated values that sit at the "low" or "high" end of their range."""
 
 
 def search(learner: Learner, examples: Examples, *, trials: int, seed: int) -> Tuning:
@@ -60,10 +60,11 @@ def search(learner: Learner, examples: Examples, *, trials: int, seed: int) -> T
         winner = race.finish()
 
     values = {**winner.values, **steps[race.final_step(winner)]}
+    validated = {**winner.values, **steps[winner.best_step()]}
     edges = {
         name: span.edge(values[name])
         for name, span in form.space.items()
-        if name in values and isinstance(span, Range)
+        if name in values and isinstance(span, Range) and values[name] == validated[name]
     }
     if space:
         rows = race.history()

@@ -62,6 +62,8 @@ class Path:
         probability("model.path.gain", path.gain)
         for key in ("descending", "halving"):
             flag(f"model.path.{key}", getattr(path, key))
+        if path.descending and path.beyond is not None:
+            raise InputError("model.path.descending=true can't go with model.path.beyond")
         if not (path.predictions is None or callable(path.predictions)):
             raise InputError("model.path.predictions must be a function: give it `_partial_: true`")
         return path

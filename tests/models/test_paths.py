@@ -95,3 +95,9 @@ def test_a_path_declines_what_it_would_get_wrong(estimator, argument):
 @pytest.mark.parametrize("estimator", [SVC(), LogisticRegression(max_iter=3)])
 def test_a_warm_start_is_declined_where_it_would_change_the_fit(estimator):
     assert warm_started(estimator, "C", [1.0], fold=None) is None
+
+
+@pytest.mark.parametrize("name", ["forest", "adaboost", "mlp", "gradient_boosting"])
+def test_a_growing_fit_is_not_walked_downward(name):
+    form = learner(name).form(examples(110, Cell(horizon=1)).problem, seed=0)
+    assert form.path.predictions(form.bare({}), form.path.argument, [20, 10], None) is None

@@ -7,6 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.neural_network import MLPClassifier
 
+from cabench.errors import InputError
 from cabench.models import Learner, fit, search
 from cabench.tasks import Cell, ThreeCells
 from tests.models.catalogue import examples, learner, tune_and_fit
@@ -204,6 +205,13 @@ def test_only_a_learner_above_the_floor_is_trained_beyond_its_validation(estimat
     given = rare if isinstance(estimator, Overfitting) else IDENTITY
     tuning = search(model, given, trials=20, seed=0)
     assert tuning.values["epochs"] == epochs
+    # An end of the range that was only extrapolated to says nothing about the range.
+    assert tuning.at_edge == ({"epochs": "low"} if epochs == 1 else {})
+
+
+def test_only_an_upward_path_goes_beyond():
+    with pytest.raises(InputError, match="descending"):
+        learner("forest", path={"argument": "n_estimators", "descending": True, "beyond": 1})
 
 
 def test_a_wrapped_learner_samples_its_path_within_the_budget():
