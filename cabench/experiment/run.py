@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_limits
 from cabench.analysis.limits import run_limits
 from cabench.experiment.result import Result
 from cabench.experiment.spec import Spec
-from cabench.models import findings, fit, search
+from cabench.models import findings, refit, search
 from cabench.tasks import describe, is_trivial, make_examples
 
 
@@ -22,8 +22,7 @@ def measure(spec: Spec) -> Result:
     tuning = search(learner, examples, trials=spec.trials, seed=spec.seed)
 
     tuned = perf_counter()
-    estimator = learner.build(tuning.values, examples.problem, spec.seed)
-    model = fit(estimator, examples.x_train, examples.y_train)
+    values, model = refit(learner, examples, tuning, seed=spec.seed)
     fitted = perf_counter()
 
     predicted = model.predict(examples.x_test)
@@ -43,7 +42,7 @@ def measure(spec: Spec) -> Result:
         "data.n_train": len(examples.x_train),
         "data.n_test": len(examples.x_test),
         "trivial": trivial,
-        **{f"tuned.{name}": value for name, value in tuning.values.items()},
+        **{f"tuned.{name}": value for name, value in values.items()},
         "tuned_at_edge": ",".join(f"{name}:{end}" for name, end in tuning.at_edge.items()) or None,
         **{f"found.{name}": text for name, text in findings(model).items()},
     }

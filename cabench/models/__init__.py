@@ -2,6 +2,6 @@
 
 from cabench.models.fitting import findings, fit
 from cabench.models.learner import Learner
-from cabench.models.tuning import Tuning, search
+from cabench.models.tuning import Tuning, refit, search
 
-__all__ = ["Learner", "Tuning", "findings", "fit", "search"]
+__all__ = ["Learner", "Tuning", "findings", "fit", "refit", "search"]

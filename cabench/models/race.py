@@ -50,14 +50,16 @@ class Race:
                 return candidate
         raise next(candidate.error for candidate in everyone if candidate.error)
 
-    def final_step(self, winner: Candidate) -> int:
-        """The step of the path at which the final model is fitted."""
+    def final_steps(self, winner: Candidate) -> list[int]:
+        """The step of the path at which the final model is fitted, then those to fall back on."""
         beyond = self.path.beyond or 0
+        offsets = [beyond]
         if self.perfect:
-            beyond = min(beyond, 1)
+            offsets = [min(beyond, 1), beyond, 0]
         elif self.path.halving and self.validation.under_floor(winner.score(1)):
-            beyond = 0  # Its later steps learned noise.
-        return min(winner.best_step() + beyond, self.length - 1)
+            offsets = [0]  # Its later steps learned noise.
+        steps = (min(winner.best_step() + offset, self.length - 1) for offset in offsets)
+        return list(dict.fromkeys(steps))
 
     def history(self) -> list[dict[str, Any]]:
         rows = []

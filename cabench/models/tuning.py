@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from sklearn import config_context
 
-from cabench.models.fitting import neighbour_counts, quietly
-from cabench.models.race import Race
+from cabench.models.fitting import Estimator, fit, neighbour_counts, quietly
+from cabench.models.race import PERFECT, Race
 from cabench.models.space import Range
 from cabench.models.validation import Validation
 
@@ -25,6 +25,8 @@ class Tuning:
     """What a search chose."""
 
     values: dict[str, Any]
+    fallbacks: Sequence[dict[str, Any]]
+    """Where validation was perfect: other steps of the path, should the final fit not be."""
     score: float
     """The mean validation score of `values` over all folds."""
     trials: Sequence[Mapping[str, Any]]
@@ -59,7 +61,7 @@ def search(learner: Learner, examples: Examples, *, trials: int, seed: int) -> T
             race.enter({})
         winner = race.finish()
 
-    values = {**winner.values, **steps[race.final_step(winner)]}
+    values, *fallbacks = ({**winner.values, **steps[step]} for step in race.final_steps(winner))
     validated = {**winner.values, **steps[winner.best_step()]}
     edges = {
         name: span.edge(values[name])
@@ -75,7 +77,30 @@ def search(learner: Learner, examples: Examples, *, trials: int, seed: int) -> T
             if step
         ]
     at_edge = {name: edge for name, edge in edges.items() if edge}
-    return Tuning(values=values, score=winner.score(), trials=rows, at_edge=at_edge)
+    return Tuning(
+        values=values, fallbacks=fallbacks, score=winner.score(), trials=rows, at_edge=at_edge
+    )
+
+
+def refit(
+    learner: Learner, examples: Examples, tuning: Tuning, *, seed: int
+) -> tuple[dict[str, Any], Estimator]:
+    """The final values, and a fresh fit with them on the whole training set.
+
+    A network's last epoch can undo a perfect fit, which its training score shows. The fallbacks are
+    then fitted until one is perfect, and the best on the training examples stands.
+    """
+    x, y = examples.x_train, examples.y_train
+    fits = []
+    for values in (tuning.values, *tuning.fallbacks):
+        model = fit(learner.build(values, examples.problem, seed), x, y)
+        if not tuning.fallbacks:
+            return values, model
+        score = examples.problem.task.score(y, model.predict(x))
+        fits.append((score, values, model))
+        if score >= PERFECT:
+            break
+    return max(fits, key=lambda scored: scored[0])[1:]
 
 
 def _steps(form: Form, examples: Examples, most: int | None) -> list[dict[str, Any]]:

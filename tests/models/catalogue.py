@@ -1,5 +1,6 @@
 """The shipped learners and small examples, built as a run builds them."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import yaml
 from hydra.utils import instantiate
 
 from cabench.automata import elementary
-from cabench.models import Learner, fit, search
+from cabench.models import Learner, refit, search
 from cabench.tasks import Data, Simulated, make_examples
 
 CONF = Path(__file__).parents[2] / "conf" / "model"
@@ -33,6 +34,5 @@ def examples(rule, task, width=7, n=150, seed=0, **data):
 
 def tune_and_fit(model, given, trials=3, seed=0):
     tuning = search(model, given, trials=trials, seed=seed)
-    return tuning, fit(
-        model.build(tuning.values, given.problem, seed), given.x_train, given.y_train
-    )
+    values, fitted = refit(model, given, tuning, seed=seed)
+    return replace(tuning, values=values), fitted

@@ -8,7 +8,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.neural_network import MLPClassifier
 
 from cabench.errors import InputError
-from cabench.models import Learner, fit, search
+from cabench.models import Learner, fit, refit, search
 from cabench.tasks import Cell, ThreeCells
 from tests.models.catalogue import examples, learner, tune_and_fit
 
@@ -183,6 +183,42 @@ def test_a_forest_is_validated_until_trees_add_little_and_then_grown_further():
 def test_a_perfect_forest_is_grown_one_step_further():
     tuning = search(learner("forest"), IDENTITY, trials=20, seed=0)
     assert (tuning.score, tuning.values["n_estimators"]) == (1, 20)
+
+
+class Stumbling(ClassifierMixin, BaseEstimator):
+    """Perfect on a fold. On all the examples, it makes `errors[epochs]` mistakes."""
+
+    def __init__(self, epochs=1, errors=None):
+        self.epochs = epochs
+        self.errors = errors
+
+    def fit(self, X, y):
+        self.classes_, self.wrong_ = np.unique(y), 0
+        if len(X) == len(IDENTITY.x_train):
+            FITS.append(self.epochs)
+            self.wrong_ = self.errors.get(self.epochs, 0)
+        return self
+
+    def predict(self, X):
+        return ((X[:, 3] > 0) ^ (np.arange(len(X)) < self.wrong_)).astype(int)
+
+
+@pytest.mark.parametrize(
+    ("errors", "fitted", "final"),
+    [({}, [2], 2), ({2: 5}, [2, 8], 8), ({2: 5, 8: 3, 1: 9}, [2, 8, 1], 8)],
+)
+def test_a_final_fit_that_loses_a_perfect_score_gives_way(errors, fitted, final):
+    FITS.clear()
+    model = Learner(
+        name="stumbling",
+        estimator=Stumbling(errors=errors),
+        search={"epochs": {"low": 1, "high": 16, "steps": 5}},
+        path={"argument": "epochs", "screen": 1, "beyond": 3},
+    )
+    tuning = search(model, IDENTITY, trials=20, seed=0)
+    values, estimator = refit(model, replace(IDENTITY, x_test=None, y_test=None), tuning, seed=0)
+    assert (FITS, values) == (fitted, {"epochs": final})
+    assert np.sum(estimator.predict(IDENTITY.x_train) != IDENTITY.y_train) == errors.get(final, 0)
 
 
 class Overfitting(Growing):
