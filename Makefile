@@ -25,11 +25,11 @@ ui: $(VENV)/.base ## Open MLflow's UI on the runs
 report: $(VENV)/.base ## Write report/index.html for the experiment last written
 	@$(CABENCH) report $(ARGS)
 
-classic: ## The 88 rules, three tasks and twelve learners: 3,168 runs, 12 min
-horizons: ## The 88 rules, 1 to 15 steps ahead: 5,280 runs, 20 min
+classic: ## The 88 rules, three tasks and twelve learners: 3,168 runs, 11 min
+horizons: ## The 88 rules, 1 to 15 steps ahead: 5,280 runs, 16 min
 capacity: ## Where each learner overfits: 224 runs, 2 min
 samples: ## Learning curves from 100 to 20,000 examples: 320 runs, 3 min
-widths: ## Lattices of 7 to 127 cells: 480 runs, 6 min
+widths: ## Lattices of 7 to 127 cells: 480 runs, 3 min
 boundaries: ## The four boundaries: 512 runs, 3 min
 life: ## Eight Life-like rules over horizons: 128 runs, 1 min
 noise: ## How much noise makes a simple rule hard: 256 runs, 2 min
