@@ -71,7 +71,8 @@ def tour(page, link):
     rule = "params.automaton.rule = '110' and params.task.horizon = '3'"
     start(page, link, f"{cell} and {rule}", 4)
     show_chart(page, "search_score")
-    page.locator("[data-testid=experiment-view-compare-runs-card] button").first.click()
+    cards = page.locator("[data-testid=experiment-view-compare-runs-card]")
+    cards.filter(has_text="search_score").locator("button").first.click()
     take(page, "search", 720)
 
 
