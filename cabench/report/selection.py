@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from cabench.errors import InputError
-from cabench.report.axes import clip, number, spelled
+from cabench.report.axes import clip, number, spelled, values
 from cabench.report.wording import listing
 
 
@@ -33,13 +33,13 @@ def _matching(table: pd.DataFrame, condition: str) -> pd.Series:
     texts = spelled(table[key])
     if key == "li_packard_class":
         texts = texts[table[key].notna()]  # Here "null" is a class, not a missing value.
-    present = list(texts.sort_values().unique())
+    present = values(texts)
     wanted = []
     for typed in [value] if value in present else value.split(","):
         matches = [stored for stored in present if _same(typed, stored)]
         if not matches:
-            values = listing(map(clip, present)) or "no value"
-            raise InputError(f"--where {key}={typed} matches no run; {key} takes {values}")
+            taken = listing(map(clip, present)) or "no value"
+            raise InputError(f"--where {key}={typed} matches no run; {key} takes {taken}")
         wanted += matches
     return texts.isin(wanted).reindex(table.index, fill_value=False)
 

@@ -68,13 +68,8 @@ def check_imported(planned: Mapping[str, str]) -> None:
     """A worker or a job imports the user's files anew, and an edit mustn't pass for the plan."""
     for name, version in planned.items():
         spec = getattr(sys.modules.get(name), "__spec__", None)
-        if spec is None:
-            continue
-        file = Path(spec.origin)
-        if name not in _first_seen or _first_seen[name][0] is not spec:
-            _first_seen[name] = (spec, digest(file.read_bytes().hex()))
-        if _first_seen[name][1] != version:
-            raise InputError(f"{file} changed while the sweep was under way")
+        if spec is not None and _as_imported(name, spec, Path(spec.origin)) != version:
+            raise InputError(f"{spec.origin} changed while the sweep was under way")
 
 
 class _NamingPickler(pickle.Pickler):
@@ -155,9 +150,12 @@ def _locate(module: str) -> Path | None:
 def _check_unchanged(name: str, file: Path, version: str) -> None:
     """Python keeps running the code that it imported, which must not pass for the edited file."""
     spec = getattr(sys.modules.get(name), "__spec__", None)
-    if spec is None:
-        return
-    seen_spec, seen_version = _first_seen.get(name, (None, version))
-    if seen_spec is spec and seen_version != version:
+    if spec is not None and _as_imported(name, spec, file) != version:
         raise InputError(f"{file} changed after it was imported; reload it or restart Python")
-    _first_seen[name] = (spec, version)
+
+
+def _as_imported(name: str, spec: ModuleSpec, file: Path) -> str:
+    """The digest that a module's file had when this import of it was first met."""
+    if name not in _first_seen or _first_seen[name][0] is not spec:
+        _first_seen[name] = (spec, digest(file.read_bytes().hex()))
+    return _first_seen[name][1]

@@ -47,7 +47,7 @@ def _unfinished(runs: pd.DataFrame, status: str) -> pd.DataFrame:
     frame = groups.agg(
         runs=("run_id", "size"),
         settings=("setting", lambda names: listing([f"[{n}]" for n in names.unique()], 3)),
-        rules=("rule", lambda names: listing(names.sort_values().unique(), 8)),
+        rules=("rule", lambda names: listing(axes.values(names), 8)),
         example=("run_id", "first"),
     )
     return frame.reset_index()
