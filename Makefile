@@ -38,7 +38,7 @@ noise: ## How much noise makes a simple rule hard: 256 runs, 2 min
 transfer: ## Tests at other densities and widths: 768 runs, 1 min
 rollouts: ## One step repeated, beside the horizon learned directly: 864 runs, 1 min
 asynchrony: ## How the update rate changes what can be predicted: 1,320 runs, 2 min
-standard: ## The standard benchmark: 200 runs for each learner of ARGS="model=..."
+standard: ## The standard benchmark: 250 runs for each learner of ARGS="model=..."
 unseen_line: $(VENV)/.deep ## Unseen rules on a ring, beside published models (installs PyTorch): 72 runs, 3 min
 unseen_life: $(VENV)/.deep ## Unseen Life-like rules, likewise: 33 runs, 4 min
 limits: $(VENV)/.deep ## Structured learners beside classical ones (installs PyTorch): 192 runs, 5 min

@@ -23,9 +23,9 @@ if TYPE_CHECKING:
 FILE = Path(__file__).parents[1] / "published.parquet"
 
 STANDARD = "standard"
-STANDARD_VERSION = 1
+STANDARD_VERSION = 2
 """Raise it with any change to the problems of `suite=standard`: scores are quoted from them."""
-STANDARD_RUNS = 200
+STANDARD_RUNS = 250
 """For one learner."""
 
 SUITES: dict[str, dict[str, str]] = {

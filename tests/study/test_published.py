@@ -10,7 +10,7 @@ from cabench.study.staleness import mark_stale
 from cabench.study.versions import digest
 from tests.study.known_scores import TOLERANCE
 
-STANDARDS = {1: "02e0fe8ccdab"}
+STANDARDS = {1: "02e0fe8ccdab", 2: "52c3ec7eb0a3"}
 """A digest of each version's problems. An entry is never edited."""
 
 
