@@ -52,7 +52,7 @@ class Leaderboard:
 
     @cached_property
     def counted(self) -> pd.DataFrame:
-        """A row for each setting, rule and seed that counts. Twin rules share a `family`.
+        """A row for each setting, rule and seed that counts. Twin rules share a number in `twins`.
 
         A published learner has a skill on it. A sweep counts each of its problems with each seed.
         """
@@ -62,7 +62,7 @@ class Leaderboard:
             tried = self.own[_RUN].merge(rows[_RUN])
             rows = rows.merge(tried[_RUN[:2]].drop_duplicates())
             rows = rows[rows["seed"].isin(tried["seed"])]
-        return rows[[*_RUN, *_OF_RUN]].rename(columns={"unit": "family"})
+        return rows[[*_RUN, *_OF_RUN]].rename(columns={"unit": "twins"})
 
     @cached_property
     def grid(self) -> pd.DataFrame:
@@ -82,7 +82,7 @@ class Leaderboard:
         skill, entry = grid["skill"].fillna(worst), [grid[name] for name in _ENTRY]
         grid["skill"] = skill.mask(skill.isna().groupby(entry).transform("any"))
         grid = grid[grid["done"].groupby(entry).transform("all") | ~grid["published"]]
-        return grid.assign(unit=grid.groupby(["setting", "family"], observed=True).ngroup())
+        return grid.assign(unit=grid.groupby(["setting", "twins"], observed=True).ngroup())
 
     @cached_property
     def entries(self) -> pd.DataFrame:
@@ -111,8 +111,8 @@ class Leaderboard:
             with_interval(average(rows, _ENTRY, "skill")).set_index(_ENTRY)
             for rows in (grid, paired[~is_baseline])
         )
-        problems = paired[~is_baseline].groupby([*_ENTRY, "family", "unit"])["skill"].mean()
-        rules = problems.dropna().groupby([*_ENTRY, "family"])
+        problems = paired[~is_baseline].groupby([*_ENTRY, "twins", "unit"])["skill"].mean()
+        rules = problems.dropna().groupby([*_ENTRY, "twins"])
         # A rule weighs in the test as it does in the score: by the number of its problems.
         p_values = rules.sum().groupby(_ENTRY).agg(paired_test)
         means = rules.mean().round(6)
@@ -126,7 +126,7 @@ class Leaderboard:
             "difference_high": 2 * gap["skill"] - gap["low"],  # Unlike a skill, it may pass 1.
             "p_value": p_values,
             **{name: x.groupby(_ENTRY).sum().astype("Int64") for name, x in outcomes.items()},
-            "rules": grid["family"].nunique(),
+            "rules": grid["twins"].nunique(),
         }
         return pd.DataFrame(found, score.index)
 
@@ -152,7 +152,7 @@ class Leaderboard:
         rows, counted = self.table, self.counted
         sizes = [
             count(len(counted.drop_duplicates(_RUN[:2])), "problem"),
-            count(counted["family"].nunique(), "rule"),
+            count(counted["twins"].nunique(), "rule"),
             count(counted["seed"].nunique(), "seed"),
         ]
         part = when(len(counted) < self.size, "part of ")

@@ -15,7 +15,7 @@ from PIL import Image
 
 from cabench.errors import InputError
 from cabench.reporting import canvas, formats, layout, outline
-from cabench.reporting.blocks import Figure, Section, Table
+from cabench.reporting.blocks import Cards, Figure, Item, Section, Table
 from cabench.reporting.cautions import collect
 from cabench.reporting.folder import replace
 from cabench.reporting.sections import coverage
@@ -77,7 +77,8 @@ def write(
             files |= rendered
         elif isinstance(item, Table):
             latex = layout.as_latex(item.frame, item.caption, rotated=item.rotated)
-            files[f"tables/{item.name}.csv"] = formats.as_csv(item.frame).encode()
+            marked = item.frame.assign(**item.only_in_csv)
+            files[f"tables/{item.name}.csv"] = formats.as_csv(marked).encode()
             files[f"tables/{item.name}.tex"] = latex.encode()
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("cabench.reporting", "."),
@@ -116,15 +117,21 @@ def write_report(
     with canvas.style():
         sections = outline.sections(sweep)
     for section in sections if origin else []:
-        # Their files are read without the page.
-        section.items = [
-            dataclasses.replace(item, caption=f"{item.caption} From cabench's published runs.")
-            if isinstance(item, Figure | Table)
-            else item
-            for item in section.items
-        ]
+        section.items = [_as_published(item, table["published"]) for item in section.items]
     if leaderboard is not None:
         sections.insert(1, leaderboard_section(leaderboard))
     notes = [*origin, *coverage.cautions(sweep.runs), *collect(sweep.runs)]
     scope, terms = coverage.scope(sweep.runs), coverage.terms(sweep.runs)
     return write(folder, sections, title=title, scope=scope, terms=terms, cautions=notes)
+
+
+def _as_published(item: Item, marks: pd.Series) -> Item:
+    """Figures and tables are read without the page, so each says where its runs are from."""
+    if isinstance(item, Cards):
+        return item
+    whole = marks.notna().all()
+    origin = f"{'From' if whole else 'Partly from'} cabench's published runs."
+    item = dataclasses.replace(item, caption=f"{item.caption} {origin}")
+    if isinstance(item, Table):
+        return dataclasses.replace(item, only_in_csv={"published": True if whole else "in part"})
+    return item

@@ -49,7 +49,13 @@ class Sweep:
     by: str | None = None
 
     def of(self, metric: str) -> "Sweep":
-        return self if metric == self.metric else replace(self, metric=metric)
+        if metric not in self._by_metric:
+            self._by_metric[metric] = replace(self, metric=metric)
+        return self._by_metric[metric]
+
+    @cached_property
+    def _by_metric(self) -> dict[str, "Sweep"]:
+        return {self.metric: self}
 
     @cached_property
     def runs(self) -> pd.DataFrame:
@@ -102,7 +108,12 @@ class Sweep:
         return [first["setting"], *axes.featured(between, 1), last["setting"]]
 
     def table(
-        self, name: str, caption: str, means: pd.DataFrame, columns: Sequence[str], **options: bool
+        self,
+        name: str,
+        caption: str,
+        means: pd.DataFrame,
+        columns: Sequence[str],
+        folded: bool = True,
     ) -> Table:
         """Rows of `average`: their `columns`, the metric, and all that must stand beside it."""
         means = with_interval(means) if self.metric == "skill" else means.assign(score=np.nan)
@@ -118,4 +129,4 @@ class Sweep:
         frame.insert(frame.columns.isin(columns).sum(), self.metric, means["value"])
         frame = frame.rename(columns=_BESIDE | {"group": "class or rule", "panel": "setting"})
         caption += f" {self.definition}" + when("low" in frame, _INTERVAL)
-        return Table(name, caption, frame, **{"folded": True} | options)
+        return Table(name, caption, frame, folded)

@@ -88,6 +88,11 @@ def named(group: str) -> str:
     return f"rule {group}" if re.match(r"\d|\[|B\d*/", group) else group
 
 
+def slug(text: str) -> str:
+    """Text as the stem of a file, or as an anchor."""
+    return re.sub(r"[^a-z0-9]+", "-", text.lower())[:100].strip("-")
+
+
 def when(condition: object, text: str) -> str:
     return text if condition else ""
 

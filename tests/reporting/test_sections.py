@@ -196,7 +196,7 @@ def test_any_metric_is_plotted_with_its_floor(metric, values, floor):
         run(skill, 0.6, horizon=h, brier=h / 10, baseline_brier=0.25)
         for h, skill in [(1, 0.8), (3, 0.2)]
     ]
-    sections, name = curves.sections(of(runs, metric=metric)), "skill-against-task-horizon"
+    sections, name = curves.sections(of(runs, metric=metric)), f"{metric}-against-task-horizon"
     ax, _ = panel(item(sections, Figure, name))
     assert ax.get_ylabel() == metric
     drawn = np.array([line.get_ydata() for line in ax.lines])

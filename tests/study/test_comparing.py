@@ -2,6 +2,7 @@
 
 import json
 
+import pandas as pd
 import pytest
 from sklearn.tree import DecisionTreeClassifier
 
@@ -45,7 +46,7 @@ def test_published_runs_are_marked_and_need_no_store(cli, folder):
     done = cli("results --published")
     assert done.out.count("published") == 14
     assert "Published suite classic: 1 runs, with seed=0" in done.err
-    assert "Published results on standard (version 1)" in cli("compare").out
+    assert "Published results on standard (version 2)" in cli("compare").out
     assert not list(folder.iterdir())
 
     table = cabench.results("standard", published=True, output="saved.parquet")
@@ -112,6 +113,8 @@ def test_the_published_report_has_a_page_for_each_suite(folder, monkeypatch):
     page = (folder / "report/published-classic/index.html").read_text()
     assert "Published results: classic" in page
     assert "published runs" in (folder / "report/published-classic/tables/x.tex").read_text()
+    for name in ("tables/leaderboard.csv", "published-classic/tables/x.csv"):
+        assert pd.read_csv(folder / "report" / name)["published"].all()
     assert [path.name for path in folder.iterdir()] == ["report"]
 
 

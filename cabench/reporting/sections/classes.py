@@ -10,6 +10,7 @@ from cabench.reporting.choice import MOST_LEARNERS, rivals_first, with_best
 from cabench.reporting.runs import SCHEMES
 from cabench.reporting.scores import ONE_BY_ONE, by_rule, by_unit, class_means, grouped, with_units
 from cabench.reporting.sweep import Sweep
+from cabench.reporting.wording import slug
 
 _MOST_TESTED = 60
 
@@ -66,7 +67,7 @@ def section(sweep: Sweep) -> Section:
         )
     for scheme in SCHEMES if by_class else ["wolfram_class"]:
         subject = f"{SCHEMES[scheme]} class" if by_class else "rule"
-        name = "skill-by-" + subject.lower().replace(" ", "-")
+        name = slug(f"{sweep.metric} by {subject}")
         title = f"{sweep.metric.capitalize()} by {subject} and learner"
         means = class_means(with_best(grouped(runs, scheme), MOST_LEARNERS))
         shown = means[means["setting"].isin(sweep.shown)]

@@ -1,6 +1,5 @@
 """How a metric follows a swept key."""
 
-import re
 from collections.abc import Iterator
 
 import pandas as pd
@@ -11,13 +10,9 @@ from cabench.reporting.choice import best, rivals_first
 from cabench.reporting.scores import FEW_RULES, across_updates, by_rule, distinct, grouped
 from cabench.reporting.sections import thresholds
 from cabench.reporting.sweep import Sweep
-from cabench.reporting.wording import named, when
+from cabench.reporting.wording import named, slug, when
 
 _MOST_CURVES, _MOST_PANELS, _MOST_LEARNERS = 3, 6, 16
-
-
-def _slug(key: str) -> str:
-    return re.sub(r"[^a-z0-9]+", "-", key.lower())[:60].strip("-")
 
 
 def _featured(runs: pd.DataFrame, means: pd.DataFrame, most: int) -> tuple[pd.DataFrame, str]:
@@ -36,7 +31,7 @@ def _split(means: pd.DataFrame, labels: pd.Series) -> pd.DataFrame:
 
 def _by_group(sweep: Sweep, runs: pd.DataFrame, key: str, who: str) -> Iterator[Item]:
     """A line for each rule or, if they are many, for each class over its rules."""
-    means, name = lines.means(runs).assign(key=key), f"skill-against-{_slug(key)}"
+    means, name = lines.means(runs).assign(key=key), slug(f"{sweep.metric} against {key}")
     title = f"{sweep.metric.capitalize()}{who} against {lines.AXIS_NAMES.get(key, key)}"
     shown, note = _featured(runs, means, _MOST_PANELS)
     note += "A line stops where there is nothing to learn, or no score."
@@ -55,13 +50,13 @@ def _by_group(sweep: Sweep, runs: pd.DataFrame, key: str, who: str) -> Iterator[
         few = behind[distinct(behind, ["group"], behind["faint"]) <= FEW_RULES]
         if len(few := _featured(own, few, 1)[0].sort_values("group", kind="stable")):
             few = _split(few, few["group"].map(named)).assign(group=few["faint"], faint=None)
-            yield plots.figure(sweep, f"rules-against-{_slug(key)}", f"{title}, by rule", few)
+            yield plots.figure(sweep, f"rules-against-{slug(key)}", f"{title}, by rule", few)
     yield sweep.table(name, f"{title}.", means.rename(columns={"x": key}), [*lines.LINE, key])
 
 
 def _by_learner(sweep: Sweep, runs: pd.DataFrame, key: str, draw: bool = True) -> Iterator[Item]:
     """A panel for each rule or class, with a line for each learner."""
-    means, name = lines.means(runs).assign(key=key), f"learners-against-{_slug(key)}"
+    means, name = lines.means(runs).assign(key=key), f"learners-against-{slug(key)}"
     title = f"Each learner against {lines.AXIS_NAMES.get(key, key)}"
     shown, note = _featured(runs, means, max(1, 9 // means["group"].nunique()))
     if draw and len(shown) and shown["learner"].nunique() <= _MOST_LEARNERS:
@@ -101,8 +96,9 @@ def _items(sweep: Sweep, key: str, in_detail: bool) -> Iterator[Item]:
         means = by_rule(rivals_first(runs[runs["setting"].isin(sweep.shown)]))
         names = means.sort_values([key, "rule"])["rule"].astype(str).unique()
         x = pd.Categorical(means["rule"].astype(str), names, ordered=True)
-        means, name = means.assign(x=x, panel=means["setting"], key="rule"), _slug(key)
-        yield plots.figure(sweep, f"skill-against-{name}", "Each rule", means, series="learner")
+        means = means.assign(x=x, panel=means["setting"], key="rule")
+        name = slug(f"{sweep.metric} against {key}")
+        yield plots.figure(sweep, name, "Each rule", means, series="learner")
     elif len(runs := lines.along(runs, key)):
         runs = across_updates(runs, FEW_RULES, FEW_RULES) if key in axes.UPDATES else runs
         if len(rivals := runs.loc[runs["rival"], "learner"].unique()):
@@ -148,7 +144,7 @@ def sections(sweep: Sweep) -> list[Section]:
     keys = dict.fromkeys([*([by] if by and by not in arguments else []), *sweep.keys])
     curved = [
         Section(
-            f"by-{_slug(key)}",
+            f"by-{slug(key)}",
             f"By {lines.AXIS_NAMES.get(key, key)}",
             items=list(_items(sweep, key, in_detail=place == 0 or key in axes.TRAINING)),
         )
