@@ -9,7 +9,7 @@ from html import escape
 from pathlib import Path
 
 Rows = Iterator[tuple[str, str]]
-Section = tuple[str, Iterable[tuple[str, str]]]
+TitledRows = tuple[str, Iterable[tuple[str, str]]]
 
 # Text that must not be broken across lines is joined by this, which textwrap leaves alone.
 NO_BREAK = "\N{NO-BREAK SPACE}"
@@ -23,7 +23,7 @@ class Shown(ABC):
     """What prints as its sections, and is a table in a notebook."""
 
     @abstractmethod
-    def sections(self) -> Iterable[Section]:
+    def sections(self) -> Iterable[TitledRows]:
         """What is printed: titles, each with its rows of (label, text)."""
 
     def __repr__(self) -> str:
@@ -55,7 +55,7 @@ class Page:
         )
 
 
-def sections_html(sections: Iterable[Section]) -> str:
+def sections_html(sections: Iterable[TitledRows]) -> str:
     lines = []
     for title, rows in sections:
         body = [

@@ -13,7 +13,7 @@ from cabench.automata.cells import Cells, State, as_cells
 from cabench.automata.chance import Floats, as_chances
 from cabench.automata.dynamics import Dynamics
 from cabench.automata.engine import in_place, synchronous
-from cabench.automata.neighbourhoods import ELEMENTARY, Offsets, as_offsets, table_size
+from cabench.automata.neighbourhoods import ELEMENTARY, Offsets, as_offsets, radius_of, table_size
 from cabench.errors import InputError, flag, one_of, probability
 
 ORDERS = ("synchronous", "left_to_right", "random")
@@ -93,7 +93,7 @@ class Automaton(Dynamics):
     @cached_property
     def radius(self) -> int:
         """The farthest that a neighbour lies along any axis."""
-        return max(abs(distance) for offset in self.offsets for distance in offset)
+        return radius_of(self.offsets)
 
     @property
     def is_hybrid(self) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from cabench.automata.cells import Cells
-from cabench.display import NO_BREAK, Rows, Section, Shown
+from cabench.display import NO_BREAK, Rows, Shown, TitledRows
 from cabench.experiment.spec import Spec
 from cabench.forecasting.backtest import TRUSTED_SKILL, Backtest
 from cabench.forecasting.ensemble import Probabilities
@@ -36,7 +36,7 @@ class Forecast(Shown):
     spec: Spec
     files: Sequence[Path]
 
-    def sections(self) -> Iterator[Section]:
+    def sections(self) -> Iterator[TitledRows]:
         source, checked = self.spec.source, self.backtest
         steps = self.lattices.shape[-1 - len(source.shape)]
         yield f"Forecast of {Path(source.facts()['path']).name}", _origin(self)

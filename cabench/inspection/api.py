@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cabench.display import Section, Shown, picture_html
+from cabench.display import Shown, TitledRows, picture_html
 from cabench.errors import with_users_code
 from cabench.experiment.spec import Spec
 from cabench.inspection import findings
@@ -41,7 +41,7 @@ class Inspection(Shown, Mapping[str, Any]):
     def __len__(self) -> int:
         return len(self._found)
 
-    def sections(self) -> Iterable[Section]:
+    def sections(self) -> Iterable[TitledRows]:
         if self._spec.source.episodes:
             return episodes_sections(self._found)
         return (record_sections if "inference" in self else automaton_sections)(self._found)

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
-from cabench.display import Rows, Section
+from cabench.display import Rows, TitledRows
 from cabench.inspection.phrases import (
     Found,
     boundary_text,
@@ -40,7 +40,7 @@ def heading(found: Found) -> str:
     return ", ".join(part for part, shown in parts.items() if shown)
 
 
-def automaton_sections(found: Found) -> tuple[Section, ...]:
+def automaton_sections(found: Found) -> tuple[TitledRows, ...]:
     settings = found["task"] | found["data"]
     if settings["history"] == 1:
         del settings["history"]
@@ -52,7 +52,7 @@ def automaton_sections(found: Found) -> tuple[Section, ...]:
     )
 
 
-def episodes_sections(found: Found) -> tuple[Section, ...]:
+def episodes_sections(found: Found) -> tuple[TitledRows, ...]:
     counts = {
         "radius": "radius",
         "entries": "entries of a rule",
@@ -135,7 +135,7 @@ def _influences(label: str, influences: list[Found]) -> Rows:
     yield label, _largest(by_name, ".3f", most=45 if len(axes) == 1 else 11)
 
 
-def behaviour_sections(found: Found) -> Iterator[Section]:
+def behaviour_sections(found: Found) -> Iterator[TitledRows]:
     measures = found["measures"] or {}
     yield "Behaviour", [(name.replace("_", " "), f"{each:.3f}") for name, each in measures.items()]
     if cycles := found.get("cycles"):

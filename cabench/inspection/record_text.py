@@ -4,7 +4,7 @@ import json
 import shlex
 from collections import defaultdict
 
-from cabench.display import NO_BREAK, Rows, Section
+from cabench.display import NO_BREAK, Rows, TitledRows
 from cabench.inspection.automaton_text import (
     behaviour_sections,
     heading,
@@ -33,7 +33,7 @@ _ORDERS = {
 }
 
 
-def record_sections(found: Found) -> tuple[Section, ...]:
+def record_sections(found: Found) -> tuple[TitledRows, ...]:
     inference = found["inference"]
     rule = [*rule_rows(inference, found["given_boundary"]), *published_rows(found)]
     return (

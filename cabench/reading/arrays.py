@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from cabench.errors import InputError
 from cabench.reading.axes import as_histories
+from cabench.reading.files import check_size
 from cabench.reading.layout import MAX_BYTES, Layout, Reading
 
 # What NumPy and zipfile raise for a file that is damaged, encrypted or of another kind.
@@ -46,11 +47,7 @@ def _unpack(content: bytes) -> dict[str, NDArray[Any]]:
         return {"the array": read_array("the array", content)}
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         members = archive.infolist()
-        if (size := sum(member.file_size for member in members)) > MAX_BYTES:
-            raise InputError(
-                f"it unpacks to {size:,} bytes, and the limit is {MAX_BYTES:,}: "
-                "keep fewer rows, or save them as uint8"
-            )
+        check_size("it unpacks to", sum(member.file_size for member in members), MAX_BYTES)
         names = [f"array {member.filename.removesuffix('.npy')!r}" for member in members]
         return {
             name: read_array(name, archive.read(member))

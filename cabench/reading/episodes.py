@@ -1,6 +1,5 @@
 """Files of episodes: JSON lines in the 1dCA format, and NPY or NPZ with an array of frames."""
 
-import hashlib
 import io
 import json
 import re
@@ -16,6 +15,7 @@ from numpy.typing import NDArray
 from cabench.automata.cells import Cells
 from cabench.errors import InputError
 from cabench.reading.arrays import damage_refused, read_array
+from cabench.reading.files import check_size, checked_digest
 from cabench.reading.layout import Layout
 from cabench.reading.states import OR_THRESHOLD, as_states
 
@@ -35,20 +35,16 @@ class EpisodeFile:
 
 
 def episodes_digest(path: Path) -> str:
-    if not path.is_file():
-        raise InputError("it must name a file that exists")
+    digest = checked_digest(path, MAX_BYTES)
     if path.suffix.lower() not in (*_JSON_SUFFIXES, ".npy", ".npz"):
         raise InputError("a file of episodes must end in .jsonl, .npy or .npz")
-    _refuse_size(path.stat().st_size, "it has")
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return digest
 
 
 @lru_cache(maxsize=2)
 def read_episodes(path: Path, digest: str, states: int | None) -> EpisodeFile:
     """The episodes of the file that had this digest."""
-    if episodes_digest(path) != digest:
-        raise InputError("it changed after the run was planned: run it again")
+    checked_digest(path, MAX_BYTES, planned=digest)
     lines = None
     if path.suffix.lower() in _JSON_SUFFIXES:
         numbers, rules, lines = _read_lines(path)
@@ -152,7 +148,7 @@ def _read_arrays(path: Path) -> tuple[NDArray[Any], NDArray[np.bytes_] | None]:
             if "frames" not in members:
                 raise InputError(f"it has no array named frames, only: {', '.join(members)}")
             for name in {"frames", "rules"} & set(members):
-                _refuse_size(members[name].file_size, f"its array {name} unpacks to")
+                check_size(f"its array {name} unpacks to", members[name].file_size, MAX_BYTES)
             content = archive.read(members["frames"])
             if "rules" in members:
                 rules = read_array("array 'rules'", archive.read(members["rules"]), "biufSU")
@@ -196,10 +192,3 @@ def _spell(rule: object) -> bytes:
     if isinstance(rule, bool) or (isinstance(rule, float) and rule.is_integer()):
         rule = int(rule)
     return rule if isinstance(rule, bytes) else str(rule).encode(errors="backslashreplace")
-
-
-def _refuse_size(size: int, subject: str) -> None:
-    if size > MAX_BYTES:
-        raise InputError(
-            f"{subject} {size:,} bytes, and the limit is {MAX_BYTES:,}: keep fewer episodes"
-        )

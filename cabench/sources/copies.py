@@ -29,8 +29,8 @@ _SIEVE = 2**20
 _NO_MATCH = -1
 
 
-def families(histories: Sequence[Cells]) -> Indices:
-    """A number for each history, from 0, that it shares with its copies and their copies."""
+def lineages(histories: Sequence[Cells]) -> Indices:
+    """Each history's lineage: a number from 0 that it shares with its copies, and with theirs."""
     count = len(histories)
     if count == 1:
         return np.zeros(1, np.intp)

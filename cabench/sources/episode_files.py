@@ -1,7 +1,6 @@
 """Episodes that are read from a file, or from one for training and one for the test."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,8 +12,10 @@ from cabench.automata.cells import MAX_STATES, Cells
 from cabench.automata.regions import Shape
 from cabench.errors import InputError, one_of, whole_number
 from cabench.reading.episodes import EpisodeFile, episodes_digest, read_episodes
+from cabench.reading.files import naming
 from cabench.sources import kinship
 from cabench.sources.data import Data
+from cabench.sources.edges import BOUNDARIES, checked_edge
 from cabench.sources.episodes import (
     HISTORY,
     PARTS,
@@ -26,7 +27,6 @@ from cabench.sources.episodes import (
     Frames,
 )
 from cabench.sources.folds import FOLDS, folds_from
-from cabench.sources.record import BOUNDARIES
 from cabench.sources.source import HiddenRules, Request, Split
 
 
@@ -38,7 +38,7 @@ class _File:
     states: int | None
 
     def read(self) -> EpisodeFile:
-        with _naming(self.key, self.path):
+        with naming(self.key, self.path):
             return read_episodes(self.path, self.digest, self.states)
 
 
@@ -179,21 +179,11 @@ class EpisodeFiles(FixedEpisodes):
             yield "The files' rules are of two families, so a rule of both may occur in training."
 
 
-@contextmanager
-def _naming(key: str, path: Path) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"automaton.{key}={path}: {error}") from None
-    except OSError as error:
-        raise InputError(f"automaton.{key}={path} can't be read: {error.strerror}") from error
-
-
 def _file(key: str, path: object, states: int | None) -> _File:
     if not isinstance(path, str | Path):
         raise InputError(f"automaton.{key}={path!r} must name a .jsonl, .npy or .npz file")
     path = Path(path).expanduser().absolute()
-    with _naming(key, path):
+    with naming(key, path):
         return _File(key, path, episodes_digest(path), states)
 
 
@@ -206,7 +196,7 @@ def episodes_in(
     *,
     test_path: str | Path | None = None,
     boundary: str = "periodic",
-    boundary_state: int = 0,
+    boundary_state: int | None = None,
     states: int | None = None,
 ) -> EpisodeFiles:
     """Read histories that each have a rule of their own. docs/unseen-rules.md gives the formats."""
@@ -223,16 +213,12 @@ def episodes_in(
     if states > 2:
         # A file in which only two of the states occur would otherwise have them renumbered.
         file, test_file = _with_states(file, states), test_file and _with_states(test_file, states)
-    one_of("automaton.boundary", boundary, BOUNDARIES)
-    boundary_state = whole_number("automaton.boundary_state", boundary_state, 0, states - 1)
-    if boundary_state and boundary != "fixed":
-        raise InputError("automaton.boundary_state goes with automaton.boundary=fixed")
     return EpisodeFiles(
         file=file,
         test_file=test_file,
         states=states,
         shape=frames[0].shape[2:],
         steps=min(each.shape[1] for each in frames),
-        boundary=boundary,
-        boundary_state=boundary_state,
+        boundary=one_of("automaton.boundary", boundary, BOUNDARIES),
+        boundary_state=checked_edge(boundary, boundary_state, states) or 0,
     )

@@ -38,7 +38,7 @@ class Excerpts:
     """Up to `size` of the examples in one part of a record."""
 
     histories: Sequence[Cells]
-    families: Indices
+    lineages: Indices
     periodic: bool
     starts: splits.Starts
     size: int
@@ -53,15 +53,15 @@ class Excerpts:
     def groups(self, request: Request, answers: Answers) -> Groups:
         """Examples depend on those of their own history, block of time or strip of the lattice."""
         starts, centres = self._examples(request)
-        family = self.families[starts["history"]]
+        lineage = self.lineages[starts["history"]]
         # A block is kept long beside the steps over which neighbouring examples overlap.
         length = 4 * request.times[-1] + 4
-        whole = splits.by_history(self.families)
-        divisions = [family if whole else self._time_blocks(starts, length, answers)]
+        whole = splits.by_history(self.lineages)
+        divisions = [lineage if whole else self._time_blocks(starts, length, answers)]
         around = self._shape
         if request.region is not None:
             divisions += [
-                self._strips(starts, centres, length, drift) + family * _MOST_BLOCKS
+                self._strips(starts, centres, length, drift) + lineage * _MOST_BLOCKS
                 for drift in _DRIFTS
             ]
             side = math.ceil(_SURROUNDING_CELLS ** (1 / len(around)))
@@ -71,7 +71,7 @@ class Excerpts:
         surroundings = map(np.ndarray.tobytes, self._cut(starts, centres, 0, around))
         return Groups(
             divisions=[each for each in labels if each.max() + 1 >= enough],
-            distinct=len(set(zip(family.tolist(), surroundings, strict=True))),
+            distinct=len(set(zip(lineage.tolist(), surroundings, strict=True))),
         )
 
     @property

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cabench.automata.cells import Cells
-from cabench.automata.neighbourhoods import HEXAGONAL, Offsets, box
+from cabench.automata.life_notation import OFFSETS
+from cabench.automata.neighbourhoods import Offsets, box
 from cabench.automata.regions import Shape, centre
 from cabench.automata.rule_family import (
     Family,
@@ -68,9 +69,7 @@ def _readings(
 def _neighbourhoods(dimensions: int) -> list[Offsets]:
     if dimensions == 1:
         return [box((radius,)) for radius in _RADII]
-    moore = box((1, 1))
-    von_neumann = tuple(offset for offset in moore if 0 in offset)
-    return [moore, von_neumann, HEXAGONAL] if dimensions == 2 else []
+    return list(OFFSETS.values()) if dimensions == 2 else []
 
 
 def by_names(rules: NDArray[Any]) -> HiddenRules:

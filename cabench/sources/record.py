@@ -12,16 +12,15 @@ import numpy as np
 from cabench.automata import regions
 from cabench.automata.cells import Cells
 from cabench.automata.regions import Shape
-from cabench.errors import InputError, one_of, whole_number
+from cabench.errors import InputError
 from cabench.inference import Boundary, Finding, Geometry, infer, infer_geometry
 from cabench.memory import require_memory
 from cabench.reading import Layout, Reading, file_digest, read_file
 from cabench.sources import copies, splits
 from cabench.sources.data import Data
+from cabench.sources.edges import checked_edge
 from cabench.sources.excerpts import Excerpts, positions
 from cabench.sources.source import Request, Split
-
-BOUNDARIES = ("periodic", "fixed", "reflective", "open")
 
 _SURVEYED_EXAMPLES = 2**17
 
@@ -61,7 +60,7 @@ class Recorded:
     def originals(self) -> tuple[Cells, ...]:
         """The histories, less those that repeat another."""
         histories = self.histories
-        return tuple(histories[at] for at in splits.originals(self._lengths, self._families))
+        return tuple(histories[at] for at in splits.originals(self._lengths, self._lineages))
 
     @cached_property
     def geometry(self) -> Geometry:
@@ -92,7 +91,7 @@ class Recorded:
             "path": str(self.path),
             "sha256": self.digest,
             "histories": len(self._lengths),
-            "copies": len(self._lengths) - int(self._families.max()) - 1,
+            "copies": len(self._lengths) - int(self._lineages.max()) - 1,
             "period": _closing_period(max(self.histories, key=len)),
             "notes": list(self.reading.notes),
             "steps": int(self._lengths.sum()),
@@ -119,7 +118,7 @@ class Recorded:
 
     def check(self, request: Request, data: Data, *, span: int, example_bytes: int) -> None:
         data.refuse_start("automaton=recorded, whose lattices come from its file")
-        splits.check_lengths(self._lengths, self._families, span, request.times[-1])
+        splits.check_lengths(self._lengths, self._lineages, span, request.times[-1])
         held = int(self._lengths.sum()) * self._per_start(request)
         require_memory(
             min(data.n_train + 2 * data.n_test, held) * example_bytes,
@@ -129,7 +128,7 @@ class Recorded:
     def split(self, request: Request, data: Data, seed: int) -> Split:
         span, per_start = request.times[-1], self._per_start(request)
         parts = splits.split(
-            self._lengths, self._families, span, data=data, per_start=per_start, seed=seed
+            self._lengths, self._lineages, span, data=data, per_start=per_start, seed=seed
         )
         return Split(
             train=self._excerpts(parts.train, data.n_train, (seed, 0)),
@@ -151,8 +150,8 @@ class Recorded:
         return np.array(self.lengths)
 
     @cached_property
-    def _families(self) -> splits.Indices:
-        return copies.families(self.histories)
+    def _lineages(self) -> splits.Indices:
+        return copies.lineages(self.histories)
 
     def _per_start(self, request: Request) -> int:
         return math.prod(positions(self.shape, request.region, self.boundary == "periodic"))
@@ -160,7 +159,7 @@ class Recorded:
     def _excerpts(self, starts: splits.Starts, size: int, seed: tuple[int, int]) -> Excerpts:
         return Excerpts(
             histories=self.histories,
-            families=self._families,
+            lineages=self._lineages,
             periodic=self.boundary == "periodic",
             starts=starts,
             size=size,
@@ -204,12 +203,6 @@ def recorded(
     digest = file_digest(path)
     histories = read_file(path, digest, layout).histories
     states = layout.states or max(2, *(int(history.max()) + 1 for history in histories))
-    if boundary is not None:
-        one_of("automaton.boundary", boundary, BOUNDARIES)
-    if boundary_state is not None:
-        boundary_state = whole_number("automaton.boundary_state", boundary_state, 0, states - 1)
-        if boundary != "fixed":
-            raise InputError("automaton.boundary_state goes with automaton.boundary=fixed")
     return Recorded(
         path=path,
         digest=digest,
@@ -218,5 +211,5 @@ def recorded(
         shape=histories[0].shape[1:],
         lengths=tuple(map(len, histories)),
         given_boundary=boundary,
-        given_boundary_state=boundary_state,
+        given_boundary_state=checked_edge(boundary, boundary_state, states),
     )

@@ -43,15 +43,15 @@ class Parts:
     folds: Folds
 
 
-def originals(lengths: Indices, families: Indices) -> Indices:
-    """The longest history of each family of copies."""
+def originals(lengths: Indices, lineages: Indices) -> Indices:
+    """The longest history of each lineage of copies."""
     longest_first = np.argsort(-lengths, kind="stable")
-    return np.sort(longest_first[np.unique(families[longest_first], return_index=True)[1]])
+    return np.sort(longest_first[np.unique(lineages[longest_first], return_index=True)[1]])
 
 
-def by_history(families: Indices) -> bool:
+def by_history(lineages: Indices) -> bool:
     """Whether there are enough different histories to give whole ones to each part."""
-    return bool(families.max() + 1 >= MIN_HISTORIES)
+    return bool(lineages.max() + 1 >= MIN_HISTORIES)
 
 
 def rows_needed(span: int) -> int:
@@ -59,16 +59,16 @@ def rows_needed(span: int) -> int:
     return 4 * span + 9
 
 
-def check_lengths(lengths: Indices, families: Indices, span: int, steps: int) -> None:
+def check_lengths(lengths: Indices, lineages: Indices, span: int, steps: int) -> None:
     """Refuse histories that are too short to split, or for a rollout of `steps` in every part."""
     if lengths.min() <= steps:
         raise InputError(
             f"examples that span {steps} steps (task.horizon, and any history or rollout) need "
             f"histories of more than {steps} rows, but automaton.path holds one of {lengths.min()}"
         )
-    if by_history(families):
+    if by_history(lineages):
         return
-    used = lengths[originals(lengths, families)]
+    used = lengths[originals(lengths, lineages)]
     if used.min() < rows_needed(span):
         copies = len(lengths) - len(used)
         raise InputError(
@@ -86,7 +86,7 @@ def check_lengths(lengths: Indices, families: Indices, span: int, steps: int) ->
 
 
 def split(
-    lengths: Indices, families: Indices, span: int, *, data: Data, per_start: int, seed: int
+    lengths: Indices, lineages: Indices, span: int, *, data: Data, per_start: int, seed: int
 ) -> Parts:
     """Split by history where there are enough, else by time. No size moves the split.
 
@@ -95,11 +95,11 @@ def split(
     rng = np.random.default_rng(seed)
     n_train = data.n_train
     starts = draw_starts(lengths, span, max(n_train, data.n_test), rng)
-    if by_history(families):
-        rank = rng.permutation(families.max() + 1)[families]
+    if by_history(lineages):
+        rank = rng.permutation(lineages.max() + 1)[lineages]
         return _split_histories(starts, rank, n_train, per_start)
     # A copy may lag behind its original, so that no cut in time would part them.
-    starts = starts[np.isin(starts["history"], originals(lengths, families))]
+    starts = starts[np.isin(starts["history"], originals(lengths, lineages))]
     return _split_time(starts, lengths, span, n_train, per_start)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cabench.display import Rows, Section, Shown
+from cabench.display import Rows, Shown, TitledRows
 from cabench.errors import InputError, one_of, with_users_code
 from cabench.experiment.result import Result
 from cabench.experiment.spec import Spec
@@ -53,7 +53,7 @@ class Reproduction(Shown):
         statuses = {self.stored.status, self.fresh.status}
         return statuses == {"skipped"} or (statuses == {"finished"} and not self.differing)
 
-    def sections(self) -> Iterator[Section]:
+    def sections(self) -> Iterator[TitledRows]:
         yield self.fresh.name, self._score_rows()
         yield "Outcome", (("-", sentence) for sentence in self.verdict())
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from cabench.display import Section, Shown
+from cabench.display import Shown, TitledRows
 from cabench.experiment.result import Result
 from cabench.experiment.spec import Spec
 from cabench.reporting.terminal import run_rows, run_summary
@@ -21,7 +21,7 @@ class Run(Shown, Result):
     reused: bool = field(compare=False)
     """Whether the store already held it."""
 
-    def sections(self) -> Iterator[Section]:
+    def sections(self) -> Iterator[TitledRows]:
         rows: list[tuple[str, str]] = [(self.status, self.reason)]
         if self.status == "finished":
             rows = [*run_rows(self.params, self.metrics).items()]

@@ -51,7 +51,7 @@ def resolve(uri: str | Path | None) -> Path | str:
     if ":" in uri.removeprefix(folder.drive) and not folder.is_dir():
         raise InputError(f"{key} must be {_ALLOWED}")
     if is_saved_table(uri):
-        raise InputError(f"{key}={uri} is a table of results: only `results` and `report` read one")
+        raise InputError(f"{key}={uri} is a saved table: only results, compare and report read one")
     if folder.is_file():
         raise InputError(f"{key}={uri} is a file: name a database as sqlite:///{uri}")
     return (folder / DATABASE_NAME).resolve()

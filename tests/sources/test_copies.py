@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from cabench.errors import InputError
-from cabench.sources.copies import families
+from cabench.sources.copies import lineages
 from tests.experiment.runs import measure, specs
 from tests.tasks import twin
 
@@ -28,26 +28,26 @@ def misread(history, share, seed):
 )
 def test_copies_share_a_family_and_nothing_else_does(shape, copy):
     originals = noise(7, *shape)
-    found = families([copy(history, seed) for seed in range(3) for history in originals])
+    found = lineages([copy(history, seed) for seed in range(3) for history in originals])
     assert found.tolist() == [*range(7)] * 3
 
 
 def test_overlapping_cuts_of_one_history_are_one_family():
     whole = twin.history(30, 200, 40)
-    assert not families([whole[first : first + 30] for first in range(0, 170, 10)]).any()
+    assert not lineages([whole[first : first + 30] for first in range(0, 170, 10)]).any()
 
 
 @pytest.mark.parametrize("rule", [0, 4, 50, 170, 184, 232, 110])
 @pytest.mark.parametrize(("count", "length", "width"), [(100, 4, 31), (30, 40, 64)])
 def test_independent_histories_are_no_copies_however_alike_they_end(rule, count, length, width):
     histories = twin.noisy_histories(rule, 0, count, length, width)
-    assert families(list(histories)).max() + 1 >= 0.95 * count
+    assert lineages(list(histories)).max() + 1 >= 0.95 * count
 
 
 def test_runs_that_share_only_their_start_are_no_copies():
     histories = noise(8, 40, 300)
     histories[:, 0] = histories[0, 0]
-    assert families(list(histories)).tolist() == [*range(8)]
+    assert lineages(list(histories)).tolist() == [*range(8)]
 
 
 @pytest.mark.parametrize("count", [2, 10])

@@ -61,7 +61,7 @@ def test_the_parquet_file_of_results_is_a_store(two, cli):
     [
         ("results --tracking-uri none.parquet", "Can't read the results"),
         ("results --tracking-uri other.parquet", "lacks run_id"),
-        ("merge other.parquet", "only `results` and `report`"),
+        ("merge other.parquet", "results, compare and report read one"),
         ("merge a nowhere", "There are no runs"),
         ("merge a b --tracking-uri b", "into itself"),
         ("ui --tracking-uri a --tracking-uri b", "--tracking-uri takes one value"),

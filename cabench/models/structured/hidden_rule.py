@@ -28,6 +28,7 @@ from cabench.automata.rule_family import (
     totalistic_rules,
 )
 from cabench.inference.codings import shapes
+from cabench.inference.search import largest_radius
 from cabench.models.structured.answers import Answers, consensus
 from cabench.tasks import Problem
 
@@ -38,8 +39,6 @@ _KINDS = {
     "outer totalistic": outer_totalistic_rules,
     "table": every_table,
 }
-_WIDEST_RADIUS = {1: 5, 2: 2}
-"""By the lattice's dimensions. With more of them it is 1."""
 _NO_NOISE = 1e-9
 _NOISES = (1e-4, 0.45)
 _PRIOR_EPISODES = 256
@@ -60,7 +59,7 @@ class Hypothesis:
 def hypotheses(problem: Problem) -> list[Hypothesis]:
     """Each neighbourhood that fits in the input, with each symmetry whose table is small enough."""
     dimensions = len(problem.shape)
-    radius = min(_WIDEST_RADIUS.get(dimensions, 1), (min(problem.shape) - 1) // 2)
+    radius = min(largest_radius(dimensions), (min(problem.shape) - 1) // 2)
     return [
         Hypothesis(family, second_order)
         for second_order in (False, True)[: problem.history - 1]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cabench.automata.boundaries import neighbours
-from cabench.automata.neighbourhoods import Offsets
+from cabench.automata.neighbourhoods import Offsets, radius_of
 from cabench.automata.regions import Shape, light_cone
 from cabench.tasks import Problem
 
@@ -30,7 +30,7 @@ class LightCone:
     @property
     def regions(self) -> list[Shape]:
         problem = self.problem
-        radius = int(np.abs(self.offsets).max())
+        radius = radius_of(self.offsets)
         within = None if self.past_open_edge and problem.boundary == "open" else problem.shape
         return [
             light_cone(problem.target_shape, radius, left, within)
