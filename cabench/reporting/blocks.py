@@ -47,8 +47,8 @@ class Table:
     """Whether the page keeps it closed until it is asked for."""
     rotated: bool = False
     """Whether LaTeX stands its headings on end, to fit many narrow columns."""
-    only_in_csv: Mapping[str, bool | str] = field(default_factory=dict)
-    """Columns that say in the CSV file what elsewhere the caption does."""
+    data: pd.DataFrame | None = None
+    """What its CSV file holds, where that is more than `frame` shows."""
 
 
 @dataclass(frozen=True)

@@ -99,4 +99,4 @@ def figure(
         _grid(str(setting), own, floor_unit(sweep, own))
         for setting, own in means.groupby("setting", observed=True)
     ]
-    return Figure(name, title, key(sweep), draw(grids), grids, folded)
+    return Figure(name, title, key(sweep) + sweep.on_shown, draw(grids), grids, folded)

@@ -161,7 +161,7 @@ class Leaderboard:
         overall = named[["learner", "rank"]].join(_figures(rows)).join(rows["seconds"])
         shown = {f"{source} results on {part}{self.suite}: {listing(sizes)}": overall}
         if self.classes:
-            shown["By Wolfram class"] = _by_class(named, list(self.classes))
+            shown[f"{source} results by Wolfram class"] = _by_class(named, list(self.classes))
         return Summary(rows, shown, [*self._warnings(), *self._legend()])
 
     def _warnings(self) -> Iterator[str]:

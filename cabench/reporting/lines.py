@@ -28,6 +28,15 @@ def along(runs: pd.DataFrame, key: str) -> pd.DataFrame:
     return runs[distinct(runs, ["panel"], runs["x"]) > 1]
 
 
+def throughout(runs: pd.DataFrame) -> pd.DataFrame:
+    """The runs of the learners that were run at every x of their panel.
+
+    The best of a changing set of learners would show the change of learners as an effect of x.
+    """
+    stops = distinct(runs, ["panel", "learner"], runs["x"])
+    return runs[stops == distinct(runs, ["panel"], runs["x"])]
+
+
 def means(runs: pd.DataFrame) -> pd.DataFrame:
     """One row for each line and x: the mean of the `n` of `N` rules with a value all along.
 
@@ -54,7 +63,8 @@ def label(line: pd.DataFrame) -> str:
     first = line.iloc[0]
     name, n = named(first["group"]), int(line["n"].max())
     if not line["value"].count():
-        return f"{name}: {absence(line.iloc[line['n'].argmax()])}"
+        why = absence(line.iloc[line["n"].argmax()])
+        return f"{name}: {why}" + when(why == "withheld", ", as too few rules score all along")
     if "N" not in first or (first["N"] == 1 and "class " not in name):
         return name
     if n <= 3 and "names" in first and first["names"].count(", ") == n - 1:

@@ -77,8 +77,8 @@ def write(
             files |= rendered
         elif isinstance(item, Table):
             latex = layout.as_latex(item.frame, item.caption, rotated=item.rotated)
-            marked = item.frame.assign(**item.only_in_csv)
-            files[f"tables/{item.name}.csv"] = formats.as_csv(marked).encode()
+            data = item.frame if item.data is None else item.data
+            files[f"tables/{item.name}.csv"] = formats.as_csv(data).encode()
             files[f"tables/{item.name}.tex"] = latex.encode()
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("cabench.reporting", "."),
@@ -133,5 +133,7 @@ def _as_published(item: Item, marks: pd.Series) -> Item:
     origin = f"{'From' if whole else 'Partly from'} cabench's published runs."
     item = dataclasses.replace(item, caption=f"{item.caption} {origin}")
     if isinstance(item, Table):
-        return dataclasses.replace(item, only_in_csv={"published": True if whole else "in part"})
+        return dataclasses.replace(
+            item, data=item.frame.assign(published=True if whole else "in part")
+        )
     return item

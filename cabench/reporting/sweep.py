@@ -23,7 +23,10 @@ _MEANINGS = {
     "accuracy": "the share of test answers that are right",
     "error": "1 - accuracy, or for regression 1 - R²",
 }
-_INTERVAL = " Low and high: a cautious 95% interval of the mean over seeds, for these rules."
+_INTERVAL = (
+    " Low and high: a cautious 95% interval of the mean over seeds, for these rules. It is left out"
+    " where it would span all of 0 to 1."
+)
 _BESIDE = {
     "lowest": "lowest seed",
     "highest": "highest seed",
@@ -107,6 +110,15 @@ class Sweep:
         between = runs[~runs["x"].isin([first["x"], last["x"]])]
         return [first["setting"], *axes.featured(between, 1), last["setting"]]
 
+    @cached_property
+    def on_shown(self) -> str:
+        """What the caption of a figure of the `shown` settings must add."""
+        settings = self.runs.groupby("setting", observed=True)["rule"]
+        rules = {frozenset(own) for name, own in settings if name in self.shown}
+        some = f" {len(self.shown)} of {settings.ngroups} settings are drawn."
+        differ = " The panels hold different rules."
+        return when(len(self.shown) < settings.ngroups, some) + when(len(rules) > 1, differ)
+
     def table(
         self,
         name: str,
@@ -116,7 +128,11 @@ class Sweep:
         folded: bool = True,
     ) -> Table:
         """Rows of `average`: their `columns`, the metric, and all that must stand beside it."""
-        means = with_interval(means) if self.metric == "skill" else means.assign(score=np.nan)
+        if self.metric == "skill":
+            means = with_interval(means)
+            means.loc[(means["low"] <= 0) & (means["high"] >= 1), ["low", "high"]] = np.nan
+        else:
+            means = means.assign(score=np.nan)
         for own, split in (("score", "r2"), ("unseen", "unseen r2")):
             means[split] = means[own].where(means["regression"])
             means[own] = means[own].mask(means["regression"])

@@ -130,8 +130,36 @@ def test_a_learner_without_a_line_does_not_seem_hidden_under_another():
     figure = item(sections, Figure, "learners-against-task-horizon")
     assert "knn: no score" in panel(figure)[1]
     assert "knn" in panel(figure, 1)[1]
-    assert "95% interval" in item(sections, Table, "learners-against-task-horizon").caption
     assert "*" not in item(sections, Table, "predictability-horizons").caption
+
+
+def test_a_change_of_learners_along_a_key_is_not_drawn_as_its_effect():
+    apart = [run(0.9, model="tree", n_train=500), run(0.3, model="knn", n_train=2000)]
+    names = [each.name for section in curves.sections(of(apart)) for each in section.items]
+    assert set(names) == {"learners-against-data-n-train"}
+
+    both = [
+        run(skill, model=model, n_train=n)
+        for model, skill in [("svm", 0.2), ("forest", 0.1)]
+        for n in (500, 2000)
+    ]
+    table = item(curves.sections(of(apart + both)), Table, "skill-against-data-n-train")
+    assert table.frame["skill"].tolist() == pytest.approx([0.2, 0.2])
+    assert "the best of forest and svm" in table.caption
+
+
+@pytest.mark.parametrize(("seeds", "has_interval"), [(3, False), (10, True)])
+def test_an_interval_that_spans_every_skill_is_left_out(seeds, has_interval):
+    section = classes.section(of([run(0.99, seed=seed) for seed in range(seeds)]))
+    table = item(section, Table, "skill-by-rule")
+    assert ("low" in table.frame) == ("95% interval" in table.caption) == has_interval
+
+
+def test_a_figure_says_that_it_draws_some_settings_and_that_their_rules_differ():
+    runs = [run(rule=rule, horizon=rule // 10) for rule in (10, 30, 50, 70)]
+    caption = item(classes.section(of(runs)), Figure, "skill-by-rule").caption
+    assert caption.endswith("3 of 4 settings are drawn. The panels hold different rules.")
+    assert "settings" not in item(classes.section(of(runs[:1])), Figure, "skill-by-rule").caption
 
 
 @pytest.mark.parametrize("slow", [0.031, 0.04, 0.25, 300])

@@ -115,6 +115,7 @@ def test_the_published_report_has_a_page_for_each_suite(folder, monkeypatch):
     assert "published runs" in (folder / "report/published-classic/tables/x.tex").read_text()
     for name in ("tables/leaderboard.csv", "published-classic/tables/x.csv"):
         assert pd.read_csv(folder / "report" / name)["published"].all()
+    assert "Published results" in (folder / "report/tables/leaderboard-by-class.tex").read_text()
     assert [path.name for path in folder.iterdir()] == ["report"]
 
 

@@ -10,7 +10,7 @@ from cabench.reporting.choice import best, rivals_first
 from cabench.reporting.scores import FEW_RULES, across_updates, by_rule, distinct, grouped
 from cabench.reporting.sections import thresholds
 from cabench.reporting.sweep import Sweep
-from cabench.reporting.wording import named, slug, when
+from cabench.reporting.wording import listing, named, slug, when
 
 _MOST_CURVES, _MOST_PANELS, _MOST_LEARNERS = 3, 6, 16
 
@@ -101,8 +101,11 @@ def _items(sweep: Sweep, key: str, in_detail: bool) -> Iterator[Item]:
         yield plots.figure(sweep, name, "Each rule", means, series="learner")
     elif len(runs := lines.along(runs, key)):
         runs = across_updates(runs, FEW_RULES, FEW_RULES) if key in axes.UPDATES else runs
-        if len(rivals := runs.loc[runs["rival"], "learner"].unique()):
-            winners, who = best(runs), rivals[0] if len(rivals) == 1 else "the best learner"
+        field = lines.throughout(runs[runs["rival"]])
+        if rivals := axes.values(field["learner"]):
+            winners, has_all = best(field), len(field) == runs["rival"].sum()
+            leader = "the best learner" if has_all else f"the best of {listing(rivals, 4)}"
+            who = rivals[0] if len(rivals) == 1 else leader
             yield from _by_group(sweep, winners, key, f" of {who}")
             yield from thresholds.tables(winners, runs, key)
         if runs["learner"].nunique() > len(rivals[:1]):

@@ -5,11 +5,14 @@ from cabench.reporting.summary import Summary
 
 
 def section(board: Summary) -> Section:
-    names = ("leaderboard", "leaderboard-by-class")
-    # Beside a user's learners, the published ones are marked in their names.
-    mark = {"published": True} if board.table["published"].all() else {}
+    table = board.table
+    by_class = table.columns.str.contains("_class_")
+    files = {
+        "leaderboard": table.loc[:, ~by_class],
+        "leaderboard-by-class": table[["learner", "published", *table.columns[by_class]]],
+    }
     tables: list[Item] = [
-        Table(name, *shown, only_in_csv=mark)
-        for name, shown in zip(names, board.captioned(), strict=False)
+        Table(name, *shown, data=files[name])
+        for name, shown in zip(files, board.captioned(), strict=False)
     ]
     return Section("leaderboard", "Leaderboard", items=tables)

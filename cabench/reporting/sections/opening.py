@@ -186,6 +186,7 @@ def picture(sweep: Sweep) -> list[Figure]:
     means = means.assign(panel=means["setting"], order=order.mask(means["learner"] == BEST, 2))
     means = means.sort_values("order", ascending=False, kind="stable")
     note = when(BEST in set(means["learner"]), f"The {BEST} is chosen anew for each rule.")
+    note = (note + sweep.on_shown).strip()
     title = f"Each learner's {sweep.metric}"
     if not means["value"].count():
         return []

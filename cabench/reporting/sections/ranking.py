@@ -22,7 +22,8 @@ def _ranks(rankings: dict[str, statistics.Ranking]) -> Figure:
         ax.set(xlim=(0.7, last + 0.3), xlabel="mean rank (1 is best)")
         canvas.title(ax, f"{setting}; p = {ranking.p:.2g}")
     caption = (
-        "Learners are ranked on each rule by their skill. Those in the band are not told apart "
+        "Learners are ranked on each rule by their skill. A small lead counts as much as a large "
+        "one, so the order can differ from that of the means. Those in the band are not told apart "
         "from the first (Friedman's test, which gives p, then Nemenyi's, at the 5% level)."
     )
     return Figure("learner-ranks", "Learners ranked rule by rule", caption, figure)
