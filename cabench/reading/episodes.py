@@ -1,5 +1,6 @@
 """Files of episodes: JSON lines in the 1dCA format, and NPY or NPZ with an array of frames."""
 
+import hashlib
 import io
 import json
 import re
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 from cabench.automata.cells import Cells
 from cabench.errors import InputError
 from cabench.reading.arrays import damage_refused, read_array
-from cabench.reading.files import check_size, checked_digest
+from cabench.reading.files import check_file, check_size, check_unchanged
 from cabench.reading.layout import Layout
 from cabench.reading.states import OR_THRESHOLD, as_states
 
@@ -35,16 +36,17 @@ class EpisodeFile:
 
 
 def episodes_digest(path: Path) -> str:
-    digest = checked_digest(path, MAX_BYTES)
+    check_file(path, MAX_BYTES)
     if path.suffix.lower() not in (*_JSON_SUFFIXES, ".npy", ".npz"):
         raise InputError("a file of episodes must end in .jsonl, .npy or .npz")
-    return digest
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @lru_cache(maxsize=2)
 def read_episodes(path: Path, digest: str, states: int | None) -> EpisodeFile:
     """The episodes of the file that had this digest."""
-    checked_digest(path, MAX_BYTES, planned=digest)
+    check_unchanged(episodes_digest(path), digest)
     lines = None
     if path.suffix.lower() in _JSON_SUFFIXES:
         numbers, rules, lines = _read_lines(path)

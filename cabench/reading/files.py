@@ -1,6 +1,5 @@
 """What every user's file goes through before it is read: its size, its digest, and its name."""
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,16 +18,15 @@ def naming(key: str, path: Path) -> Iterator[None]:
         raise InputError(f"automaton.{key}={path} can't be read: {error.strerror}") from error
 
 
-def checked_digest(path: Path, most_bytes: int, planned: str | None = None) -> str:
-    """The file's SHA-256. Refuses one that is too large, or is not the `planned` one."""
+def check_file(path: Path, most_bytes: int) -> None:
     if not path.is_file():
         raise InputError("it must name a file that exists")
     check_size("it has", path.stat().st_size, most_bytes)
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
-    if planned not in (None, digest):
+
+
+def check_unchanged(digest: str, planned: str) -> None:
+    if digest != planned:
         raise InputError("it changed after the run was planned: run it again")
-    return digest
 
 
 def check_size(subject: str, size: int, most_bytes: int) -> None:
