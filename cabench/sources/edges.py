@@ -5,10 +5,12 @@ from cabench.errors import InputError, one_of, whole_number
 BOUNDARIES = ("periodic", "fixed", "reflective", "open")
 
 
-def checked_edge(boundary: str | None, state: int | None, states: int) -> int | None:
-    """Refuse `automaton.boundary` or its state, and return that state. Either may be unset."""
-    if boundary is not None:
-        one_of("automaton.boundary", boundary, BOUNDARIES)
+def checked_boundary(boundary: str | None) -> str:
+    return one_of("automaton.boundary", boundary, BOUNDARIES)
+
+
+def checked_boundary_state(state: int | None, boundary: str | None, states: int) -> int | None:
+    """Return `automaton.boundary_state`, which may be unset, or refuse it."""
     if state is None:
         return None
     state = whole_number("automaton.boundary_state", state, 0, states - 1)

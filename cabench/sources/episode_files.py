@@ -10,12 +10,12 @@ import numpy as np
 
 from cabench.automata.cells import MAX_STATES, Cells
 from cabench.automata.regions import Shape
-from cabench.errors import InputError, one_of, whole_number
+from cabench.errors import InputError, whole_number
 from cabench.reading.episodes import EpisodeFile, episodes_digest, read_episodes
 from cabench.reading.files import naming
 from cabench.sources import kinship
 from cabench.sources.data import Data
-from cabench.sources.edges import BOUNDARIES, checked_edge
+from cabench.sources.edges import checked_boundary, checked_boundary_state
 from cabench.sources.episodes import (
     HISTORY,
     PARTS,
@@ -219,6 +219,6 @@ def episodes_in(
         states=states,
         shape=frames[0].shape[2:],
         steps=min(each.shape[1] for each in frames),
-        boundary=one_of("automaton.boundary", boundary, BOUNDARIES),
-        boundary_state=checked_edge(boundary, boundary_state, states) or 0,
+        boundary=checked_boundary(boundary),
+        boundary_state=checked_boundary_state(boundary_state, boundary, states) or 0,
     )

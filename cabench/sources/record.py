@@ -18,7 +18,7 @@ from cabench.memory import require_memory
 from cabench.reading import Layout, Reading, file_digest, read_file
 from cabench.sources import copies, splits
 from cabench.sources.data import Data
-from cabench.sources.edges import checked_edge
+from cabench.sources.edges import checked_boundary, checked_boundary_state
 from cabench.sources.excerpts import Excerpts, positions
 from cabench.sources.source import Request, Split
 
@@ -210,6 +210,6 @@ def recorded(
         states=states,
         shape=histories[0].shape[1:],
         lengths=tuple(map(len, histories)),
-        given_boundary=boundary,
-        given_boundary_state=checked_edge(boundary, boundary_state, states),
+        given_boundary=None if boundary is None else checked_boundary(boundary),
+        given_boundary_state=checked_boundary_state(boundary_state, boundary, states),
     )
