@@ -106,18 +106,20 @@ def write_report(
     metric: str = "skill",
     leaderboard: Summary | None = None,
     origin: Sequence[str] = (),
+    mark: bool | str = False,
 ) -> Path:
     """Write the report of a table of runs. `by` is a swept key to plot first, against `metric`.
 
-    `origin` describes the published runs among them, if there are any.
+    `origin` describes the published runs among them, if there are any. `mark` is then true, or
+    "in part" if there are others too.
     """
     if table.empty:
         raise InputError("there are no runs to report")
     sweep = Sweep(table, metric, by)
     with canvas.style():
         sections = outline.sections(sweep)
-    for section in sections if origin else []:
-        section.items = [_as_published(item, table["published"]) for item in section.items]
+    for section in sections if mark else []:
+        section.items = [_as_published(item, mark) for item in section.items]
     if leaderboard is not None:
         sections.insert(1, leaderboard_section(leaderboard))
     notes = [*origin, *coverage.cautions(sweep.runs), *collect(sweep.runs)]
@@ -125,15 +127,12 @@ def write_report(
     return write(folder, sections, title=title, scope=scope, terms=terms, cautions=notes)
 
 
-def _as_published(item: Item, marks: pd.Series) -> Item:
+def _as_published(item: Item, mark: bool | str) -> Item:
     """Figures and tables are read without the page, so each says where its runs are from."""
     if isinstance(item, Cards):
         return item
-    whole = marks.notna().all()
-    origin = f"{'From' if whole else 'Partly from'} cabench's published runs."
+    origin = f"{'From' if mark is True else 'Partly from'} cabench's published runs."
     item = dataclasses.replace(item, caption=f"{item.caption} {origin}")
     if isinstance(item, Table):
-        return dataclasses.replace(
-            item, data=item.frame.assign(published=True if whole else "in part")
-        )
+        return dataclasses.replace(item, data=item.frame.assign(published=mark))
     return item

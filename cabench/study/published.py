@@ -66,6 +66,12 @@ def read(suites: Sequence[str]) -> DataFrame:
     return mark_stale(as_table(as_runs(table.loc[:, own])))
 
 
+def mark(table: DataFrame) -> bool | str:
+    """`published` for a figure that is made from these runs: false, true or "in part"."""
+    rows = is_published(table)
+    return bool(rows.any()) and (bool(rows.all()) or "in part")
+
+
 def origin(table: DataFrame) -> Iterator[str]:
     """What a reader must know of the published rows of a table, if it has any."""
     if not len(rows := table[is_published(table)]):

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from cabench.display import Page
 from cabench.errors import InputError, flag
 from cabench.study import published as published_runs
-from cabench.study.staleness import is_published, mark_stale
+from cabench.study.staleness import mark_stale
 from cabench.tracking import address, schema
 from cabench.tracking.store import Merged, Store
 from cabench.tracking.stores import Stores
@@ -67,8 +67,8 @@ def results(
     if means is None:
         return _given(table, format, path, list(published_runs.origin(table)))
     found = summary.means(table, means, metric or "skill")
-    if (marks := is_published(table)).any():
-        marked = found.table.assign(published=True if marks.all() else "in part")
+    if mark := published_runs.mark(table):
+        marked = found.table.assign(published=mark)
         found = replace(found, table=marked, notes=[*found.notes, *published_runs.origin(table)])
     return _given(found, format, path, found.notes)
 
@@ -153,15 +153,15 @@ def report(
     names = _chosen(source, experiment)
     table = _table(source, names, where)
     title = ", ".join(names) + (f" ({', '.join(conditions)})" if conditions else "")
-    if (marks := is_published(table)).any():
-        title = f"{'Published' if marks.all() else 'Your and published'} results: {title}"
+    if mark := published_runs.mark(table):
+        title = f"{'Published' if mark is True else 'Your and published'} results: {title}"
     if published and names == [published_runs.STANDARD]:
         board = comparing.of_published(published_runs.STANDARD, conditions)
     else:
         board = comparing.of_own(table, conditions)
     origin = list(published_runs.origin(table))
     index = page.write_report(
-        table, place, title=title, by=by, metric=metric, leaderboard=board, origin=origin
+        table, place, title=title, by=by, metric=metric, leaderboard=board, origin=origin, mark=mark
     )
     # A report on several stores would show, in any one of them, runs that it doesn't hold.
     if source is not None and (store := source.only_store) is not None:
